@@ -1,0 +1,52 @@
+"""Rules for every test: an empty home folder and, where asked for, no skipping."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# Models are large, so they stay in one place while each test's home folder comes and goes.
+os.environ.setdefault("HF_HOME", str(ROOT / ".cache" / "huggingface"))
+
+FOLDERS_UNDER_HOME = {
+    "HOME": ".",
+    "USERPROFILE": ".",
+    "APPDATA": "AppData/Roaming",
+    "LOCALAPPDATA": "AppData/Local",
+    "XDG_CACHE_HOME": ".cache",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Keep the user's own cache, client configs and settings out of reach."""
+    folder = tmp_path_factory.mktemp("home")
+    for name, relative in FOLDERS_UNDER_HOME.items():
+        monkeypatch.setenv(name, str(folder / relative))
+    for name in list(os.environ):
+        if name.startswith("MCP_CACHE_") or name == "MAX_MCP_OUTPUT_TOKENS":
+            monkeypatch.delenv(name)
+    return folder
+
+
+def fail_if_skipped(report):
+    if os.environ.get("TESTS_FORBID_SKIPS") == "1" and report.skipped and not hasattr(report, "wasxfail"):
+        _path, _line, reason = report.longrepr
+        report.outcome = "failed"
+        report.longrepr = f"TESTS_FORBID_SKIPS=1 allows no skip. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return fail_if_skipped((yield))
