@@ -68,3 +68,7 @@ def python_with_mcp1():
 def conformance_server_source():
     """The folder to put on PYTHONPATH for the conformance suite's fixture server."""
     return installed(CACHE / "mcp-source" / "examples" / "servers" / "everything-server", "the mcp source distribution")
+
+
+def pipx():
+    return installed(CACHE / "pipx" / "bin" / "pipx", "pipx")
