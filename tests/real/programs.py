@@ -5,6 +5,7 @@
 
 import os
 import shutil
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = ROOT / ".cache"
 NODE_MODULES = CACHE / "npm" / "node_modules"
+PROXY = str(Path(sysconfig.get_path("scripts")) / "mcp-cache")
 
 
 def installed(path, what):
@@ -53,7 +55,8 @@ def npx(name):
     npm_program(name)
     node_bin = Path(node()).parent
     path = f"PATH={node_bin}{os.pathsep}{os.environ['PATH']}"
-    return ["env", path, str(node_bin / "npx"), "--offline", "--no", "--prefix", str(NODE_MODULES.parent), "--", name]
+    offline = ["--offline", "--no", "--update-notifier=false"]
+    return ["env", path, str(node_bin / "npx"), *offline, "--prefix", str(NODE_MODULES.parent), "--", name]
 
 
 def python_server(name):
