@@ -66,7 +66,6 @@ def replace(file: ConfigFile, text: str, cache_dir: Path) -> Path:
 
 def _back_up(file: ConfigFile, cache_dir: Path) -> Path:
     folder = cache_dir / "backups"
-    make_private_dir(cache_dir)
     make_private_dir(folder)
     prefix = time.strftime("%Y%m%d-%H%M%S-")
     return _write_new(folder, prefix, f"-{file.path.name[-50:]}", file.content)
