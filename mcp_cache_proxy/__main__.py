@@ -1,0 +1,3 @@
+from mcp_cache_proxy.cli import main
+
+main()

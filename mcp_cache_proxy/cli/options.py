@@ -1,0 +1,104 @@
+"""The options, each declared once for all the commands that take it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from mcp_cache_proxy.clients import CLIENT_NAMES
+from mcp_cache_proxy.units import parse_duration, parse_size
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PROXY_PARSING = {"allow_interspersed_args": False, "help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+def option(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
+    """An option that can also be set by a variable: `--max-tokens` by `MCP_CACHE_MAX_TOKENS`."""
+    variable = "MCP_CACHE_" + flag.removeprefix("--").partition("/")[0].replace("-", "_").upper()
+    return click.option(flag, *names, envvar=variable, **details)
+
+
+def positive(parse: Callable[[str], float]) -> Callable[[str], float]:
+    def parse_positive(text: str) -> float:
+        if (value := parse(str(text))) <= 0:
+            raise ValueError("it must be more than zero")
+        return value
+
+    return parse_positive
+
+
+def _folder(text: str) -> Path:
+    return Path(text).expanduser().absolute()  # Client configs are not read by a shell.
+
+
+def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+_DURATION = {"type": positive(parse_duration), "metavar": "DURATION", "show_default": True}
+_SIZE = {"type": positive(parse_size), "metavar": "SIZE", "show_default": True}
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+cache_dir_option = option(
+    "--cache-dir",
+    type=_folder,
+    default="~/.mcp-cache",
+    show_default=True,
+    metavar="DIR",
+    help="Where results are kept.",
+)
+store_options = _together(
+    cache_dir_option,
+    option("--store", "store_url", metavar="URL", help="Keep results in Redis: redis://… or rediss://…"),
+)
+proxy_options = _together(
+    option(
+        "--client",
+        type=click.Choice(CLIENT_NAMES, case_sensitive=False),
+        metavar="NAME",
+        help=f"Keep this client's limits, whatever it calls itself: {', '.join(CLIENT_NAMES)}.",
+    ),
+    option("--max-tokens", type=click.IntRange(min=1), metavar="N", help="Replace the client's limits."),
+    option("--max-bytes", default="900KB", help="More text than this is stored whatever the client.", **_SIZE),
+    option("--ttl", "ttl_seconds", default="1h", help="Life of a result after its last use.", **_DURATION),
+    store_options,
+    option("--max-disk", "max_disk_bytes", default="1GB", help="The least recently used results go first.", **_SIZE),
+    option(
+        "--chunk-size",
+        "chunk_chars",
+        type=click.IntRange(min=1),
+        default=10_000,
+        show_default=True,
+        metavar="CHARS",
+        help="Size of a get_chunk reply.",
+    ),
+    option("--compression/--no-compression", default=True, help="Compress stored results (the default)."),
+    option("--exempt", multiple=True, metavar="GLOB", help="Never touch these tools. Repeatable."),
+    option(
+        "--tools",
+        type=click.Choice(["all", "minimal"]),
+        default="all",
+        help="minimal adds only query_response and get_chunk.",
+    ),
+    option("--debug", is_flag=True, help="Log decisions and timings to stderr."),
+)
+
+
+def split_proxy_args(args: list[str]) -> tuple[list[str], list[str]]:
+    """The proxy's own options, and the server's command. Raises click.UsageError."""
+
+    @click.command(context_settings=PROXY_PARSING, add_help_option=False)
+    @proxy_options
+    @click.argument("command", nargs=-1, type=click.UNPROCESSED)
+    def parser(**_: object) -> None: ...
+
+    command = list(parser.make_context("mcp-cache", list(args)).params["command"])
+    options = args[: len(args) - len(command)]
+    return options[:-1] if options[-1:] == ["--"] else options, command

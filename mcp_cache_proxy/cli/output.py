@@ -1,0 +1,35 @@
+"""Printing. Text from servers and files stays text: none of it can drive the terminal."""
+
+import os
+import re
+import sys
+
+import click
+
+_CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def printable(text: str) -> str:
+    return re.sub(_CONTROLS, lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def styled(text: str, color: str | None = None, bold: bool = False) -> str:
+    """Printable, and in colour where that is wanted; `click.echo` takes the colour out for a pipe."""
+    return printable(text) if os.environ.get("NO_COLOR") else click.style(printable(text), fg=color, bold=bold or None)
+
+
+def echo(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def echo_json(json: str) -> None:
+    """Control characters can stand only inside strings, where an escape means the same."""
+    click.echo(re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", json).encode())
+
+
+def echo_exactly(data: bytes) -> None:
+    """Byte for byte, unless a terminal would get it."""
+    if sys.stdout.isatty():
+        echo(data.decode(errors="replace"))
+    else:
+        click.echo(data, nl=False)

@@ -1,0 +1,50 @@
+"""`mcp-cache COMMAND`: the proxy itself."""
+
+from typing import Any
+
+import click
+
+from mcp_cache_proxy import __version__
+from mcp_cache_proxy.cli import SUBCOMMANDS
+from mcp_cache_proxy.cli.options import PROXY_PARSING, proxy_options
+from mcp_cache_proxy.system import ServerProcess
+
+_EPILOG = "\b\nSubcommands, each with its own --help:\n" + "\n".join(
+    f"  {name:8}{purpose}" for name, (_, purpose) in SUBCOMMANDS.items()
+)
+
+
+@click.command(context_settings=PROXY_PARSING, epilog=_EPILOG)
+@proxy_options
+@click.option(
+    "--claude-code-tokens",
+    envvar="MAX_MCP_OUTPUT_TOKENS",
+    hidden=True,
+    type=lambda text: int(text) if text.isdecimal() else None,
+)
+@click.version_option(__version__, message="mcp-cache %(version)s")
+@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="[--] COMMAND [ARGS]...")
+@click.pass_context
+def proxy(context: click.Context, /, command: tuple[str, ...], **options: Any) -> list[str] | None:
+    """Run an MCP server. A tool result that is too large for the client is stored, and replaced by a summary that
+    the model can search. Everything else passes through unchanged.
+
+    \b
+    Example:
+      mcp-cache npx -y @playwright/mcp --headless
+
+    Each option can also be set by a variable, such as MCP_CACHE_MAX_TOKENS.
+    """
+    if not command:
+        click.echo(context.get_help(), err=True)
+        context.exit(2)
+    before: list[str] = context.obj[: -len(command)]
+    if command[0] in SUBCOMMANDS and before[-1:] != ["--"]:
+        return [command[0], *before, *command[1:]]
+    server = ServerProcess(command)  # It starts while we import the rest.
+
+    from mcp_cache_proxy.relay.run import run
+    from mcp_cache_proxy.settings import Settings
+
+    run(server, command, Settings(**options))
+    return None

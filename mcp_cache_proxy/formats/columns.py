@@ -1,0 +1,87 @@
+"""What a table's columns hold: their types, ranges and common values."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from mcp_cache_proxy.formats.base import Example, clip, listing, stack
+from mcp_cache_proxy.formats.json import count_by
+from mcp_cache_proxy.units import plural
+
+_PROFILED_CELLS = 150_000
+_MISSING = frozenset(("", "NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "nan", "\\N"))
+
+# At most 15 digits and no leading zero: anything else is an id, which a number would round or respell.
+_WHOLE = r"[-+]?(?:0|[1-9]\d{0,14})"
+_PLAIN = rf"(?:{_WHOLE}(?:\.\d+)?|-?\.\d+)(?:[eE][-+]?\d{{1,2}})?"
+# Spellings of numbers: a pattern for all of a column, one that proves it is not ambiguous, and the way to plain.
+_SPELLINGS = (
+    (_PLAIN, "", {}),
+    (
+        rf"{_WHOLE}(?:,\d+)?|-?[1-9]\d{{0,2}}(?:\.\d{{3}})+(?:,\d+)?",
+        r"(?m),(?:\d\d?|\d{4,})$|\.\d+,",
+        {".": "", ",": "."},
+    ),
+    (rf"{_PLAIN}|-?[1-9]\d{{0,2}}(?:,\d{{3}}){{1,4}}(?:\.\d+)?", r"\.\d|,\d+,", {",": ""}),
+    (r"-?[1-9]\d{0,2}(?:[ \xa0\u202f'’]\d{3}){1,4}(?:[.,]\d+)?|-?(?:0|[1-9]\d{0,2})(?:[.,]\d+)?", r"[.,]", {",": "."}),
+)
+
+
+def typed(cells: Sequence[str]) -> Sequence[Any]:
+    """A column as numbers if all of it reads as numbers in one way only; else as it is."""
+    spellings = set(cells)
+    distinct = {cell.strip() for cell in spellings} - _MISSING
+    for pattern, proof, changes in _SPELLINGS:
+        if distinct and all(map(re.compile(pattern).fullmatch, distinct)) and re.search(proof, "\n".join(distinct)):
+            plain = str.maketrans(dict.fromkeys(" \xa0\u202f'’", "") | changes) if proof else None
+            numbers = {cell: _number(cell.translate(plain) if plain else cell) for cell in spellings}
+            return [numbers[cell] for cell in cells]
+    return cells
+
+
+def _number(cell: str) -> float | None:
+    if cell.strip() in _MISSING:
+        return None
+    return float(cell) if "." in cell or "e" in cell or "E" in cell else int(cell)
+
+
+def profiled_step(rows: int, columns: int) -> int:
+    """Every how many rows to read for an outline."""
+    return -(-rows * columns // _PROFILED_CELLS) or 1
+
+
+def outline(names: Sequence[str], columns: Sequence[Sequence[Any]], rows: int, first: str, room: int) -> str:
+    read = len(columns[0]) if columns else 0
+    label = f"{plural(rows, 'row')}, {plural(len(names), 'column')}"
+    label += f" (values from a sample of {read:,} rows)" if read < rows else ""
+    each = room * 4 // 5 // max(len(names), 1)
+    profiles = (
+        f"{clip(name, 40)}{_profile(column, each - len(name))}" for name, column in zip(names, columns, strict=False)
+    )
+    return stack(listing(label, profiles, len(names), room, "\n") or label, f"First row: {clip(first, room // 4)}")
+
+
+def example(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> Example:
+    for name, column in zip(names, columns, strict=False):
+        if isinstance(column[0], str) and 1 < len(set(column[:2000])) <= min(60, len(column) // 4):
+            return Example("Count or group", count_by(name), "jq")
+    return Example("Count or filter", "length", "jq")
+
+
+def _profile(column: Sequence[Any], room: int) -> str:
+    counts = Counter(column)
+    empty = counts.pop(None, 0) + counts.pop("", 0)
+    blanks = f", {empty:,} empty" if empty else ""
+    if not counts:
+        return ": empty"
+    if all(type(value) in (int, float) for value in counts):
+        return f": number, {min(counts)} to {max(counts)}{blanks}"
+    told = f": text, {len(counts):,} distinct{blanks}"
+    if len(counts) * 3 > counts.total():
+        low, high = min(map(str, counts)), max(map(str, counts))
+        return f"{told}, {clip(low, 25)} to {clip(high, 25)}" if re.match(r"\d{4}-\d\d", low) else told
+    common = [f"{clip(str(value), 25)} {count:,}" for value, count in counts.most_common(4)]
+    while common and len(told) + sum(map(len, common)) > room:
+        common.pop()
+    return f"{told} ({', '.join(common)})" if common else told

@@ -1,0 +1,85 @@
+"""Showing JSON in little room: a value pruned around a query, and the path to it."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from mcp_cache_proxy.formats.base import Focus
+from mcp_cache_proxy.formats.excerpt import excerpt
+from mcp_cache_proxy.formats.pruning import Child, share_out
+from mcp_cache_proxy.jsontext import Buffer, dumps
+
+Key = str | int
+
+_MAX_DEPTH = 40
+_MEMBERS_READ = 2000
+
+# Fractions keep the digits that the server wrote.
+_decoder = msgspec.json.Decoder(float_hook=msgspec.Raw)
+
+
+def decode(raw: Buffer | str) -> Any:
+    return _decoder.decode(raw)
+
+
+def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
+    """Compact JSON, with `…` where something is left out."""
+    whole = dumps(value)
+    if len(whole) <= room:
+        return whole
+    if isinstance(value, str):
+        return dumps(excerpt(value, focus, max(room * 15 // 16, 40)))
+    if not isinstance(value, dict | list) or depth > _MAX_DEPTH:
+        return excerpt(whole, focus, room)
+    is_object = isinstance(value, dict)
+    members = list(value.items() if isinstance(value, dict) else enumerate(value))[:_MEMBERS_READ]
+    labels = [dumps(key) + ":" if is_object else "" for key, _ in members]
+    texts = [label + dumps(member) for label, (_, member) in zip(labels, members, strict=True)]
+    scores = [focus.score(unescaped(text)) for text in texts]
+    best = scores.index(max(scores))
+    ranks = [0 if is_object else abs(at - best) for at in range(len(texts))]
+    rooms = share_out(
+        [Child(len(text) + 1, *rest) for text, *rest in zip(texts, scores, ranks, strict=True)], room - 30
+    )
+    shown = [
+        labels[at] + pruned(members[at][1], focus, size - len(labels[at]), depth + 1)
+        for at, size in sorted(rooms.items())
+    ]
+    if left := len(value) - len(rooms):
+        names = [str(key) for at, (key, _) in enumerate(members) if at not in rooms] if is_object and left < 7 else []
+        shown.append(f"…{left:,} more" + (f": {' '.join(names)[:80]}" if names else ""))
+    return "{%s}" % ",".join(shown) if is_object else f"[{','.join(shown)}]"
+
+
+def unescaped(text: str) -> str:
+    """JSON text as a reader would take it, so that an escape neither hides a word nor joins two."""
+    if "\\" not in text:
+        return text
+    text = text.replace("\\\\", "\x01")
+    for escape, character in (('\\"', '"'), ("\\n", "\n"), ("\\t", "\t"), ("\\r", ""), ("\\/", "/")):
+        text = text.replace(escape, character)
+    return with_characters(text).replace("\x01", "\\")
+
+
+def with_characters(text: str) -> str:
+    """Turn `\\u00e9` back into `é`."""
+
+    def character(found: re.Match[str]) -> str:
+        return found[1] or bytes.fromhex(found[0].replace("\\u", "")).decode("utf-16-be", "replace")
+
+    return re.sub(r"(\\\\)|(?:\\u[0-9a-fA-F]{4})+", character, text) if "\\u" in text else text
+
+
+def json_path(keys: Iterable[Key]) -> str:
+    return "$" + "".join(f".{key}" if _is_name(key) else f"[{dumps(key)}]" for key in keys)
+
+
+def jq_path(keys: Iterable[Key]) -> str:
+    path = json_path(keys)[1:]
+    return path if path.startswith(".") else "." + path
+
+
+def _is_name(key: Key) -> bool:
+    return isinstance(key, str) and key.isascii() and key.isidentifier()

@@ -1,0 +1,80 @@
+"""What HTML and browser snapshots share: a tree of nodes, written out as lines of readable text."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from mcp_cache_proxy.formats.base import Trail, one_line
+from mcp_cache_proxy.formats.flow import Flow, Nesting
+
+A = TypeVar("A")
+
+TERM_LEVEL = 7
+"""A term in a definition list heads its definition, below any heading."""
+
+
+class Writer(Generic[A]):
+    """Collects a page's lines. Each remembers an anchor: the node that it came from."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.anchors: list[A] = []
+        self.sections: list[tuple[int, Trail]] = []
+        self.words: list[str] = []
+        """The line being written."""
+        self._length = 0
+        self._nesting = Nesting()
+        self._regions = 0
+
+    def end_line(self, anchor: A, level: int = 0) -> None:
+        """Finish the line, as a heading if it has a level."""
+        line = " ".join("".join(self.words).split())
+        self.words.clear()
+        if line:
+            if level:
+                title = "".join(line.replace("\x03", "\x02").split("\x02")[::2]).strip("¶#§ ")
+                self._section(level, one_line(title, 120))
+                line = f"{'#' * level} {line}" if level < TERM_LEVEL else line
+            self.add_line(line, anchor)
+
+    def add_line(self, line: str, anchor: A) -> None:
+        self.lines.append(line)
+        self.anchors.append(anchor)
+        self._length += len(line) + 1
+
+    def enter(self, name: str) -> None:
+        """Start a region, such as a form or a dialog. Headings inside it end with it."""
+        self._regions += 1
+        self._section(0, name)
+
+    def leave(self) -> None:
+        self._section(0, "")
+        self._regions -= 1
+
+    def _section(self, level: int, name: str) -> None:
+        trail = self._nesting.open(10 * self._regions + level, name)
+        if self.sections and self.sections[-1][0] == self._length:
+            self.sections.pop()
+        if name or not self.sections or self.sections[-1][1] != trail:
+            self.sections.append((self._length, trail))
+
+
+class Page(Flow, Generic[A]):
+    verbatim = False
+    has_asides = True
+
+    def write(self, writer: Writer[A]) -> None:
+        raise NotImplementedError
+
+    @cached_property
+    def written(self) -> Writer[A]:
+        writer = Writer[A]()
+        self.write(writer)
+        return writer
+
+    @cached_property
+    def body(self) -> str:
+        return "\n".join(self.written.lines)
+
+    def sections(self) -> Iterable[tuple[int, Trail]]:
+        return self.written.sections

@@ -1,0 +1,139 @@
+"""Tables with commas, semicolons, tabs or bars between the cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+from mcp_cache_proxy import jsontext
+from mcp_cache_proxy.formats import columns
+from mcp_cache_proxy.formats.base import Example, Focus, Hit, View
+from mcp_cache_proxy.formats.excerpt import excerpt
+from mcp_cache_proxy.jsontext import Buffer
+
+_HEAD_CHARS = 60_000
+_TITLE_LINES = 12
+
+
+class _Dialect(NamedTuple):
+    width: int
+    delimiter: str
+    start: int
+    has_header: bool
+
+
+class Table(View):
+    name = "table"
+    folds = False
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        if not (dialect := _dialect(text)):
+            raise ValueError("no table")
+        self._delimiter = dialect.delimiter
+        records = self._records()
+        first = next(self._cells(records[:1]))
+        self._header = records.pop(0) if dialect.has_header else ""
+        self._names = _unique(first if dialect.has_header else [""] * len(first))
+        self._rows = records
+
+    @classmethod
+    def start_in(cls, text: str) -> int | None:
+        return dialect.start if (dialect := _dialect(text)) else None
+
+    @property
+    def passages(self) -> Sequence[str]:
+        return self._rows
+
+    def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Hit:
+        return Hit(f"$[{index}]", excerpt(self._rows[index], focus, max(room, 600)), header=self._header)
+
+    def outline(self, room: int) -> str:
+        return columns.outline(self._names, self._profiled, len(self._rows), "".join(self._rows[:1]), room)
+
+    def example(self) -> Example:
+        return columns.example(self._names, self._profiled)
+
+    def data(self) -> Buffer:
+        cells = self._columns(self._rows)
+        names = _unique([*self._names, *[""] * (len(cells) - len(self._names))])
+        return jsontext.dumps([dict(zip(names, row, strict=False)) for row in zip(*cells, strict=True)]).encode()
+
+    @cached_property
+    def _profiled(self) -> list[Sequence[Any]]:
+        return self._columns(self._rows[:: columns.profiled_step(len(self._rows), len(self._names))])
+
+    def _columns(self, rows: list[str]) -> list[Sequence[Any]]:
+        return [columns.typed(column) for column in zip_longest(*self._cells(rows), fillvalue="")]
+
+    def _cells(self, records: Iterable[str]) -> Iterator[list[str]]:
+        return _cells(records, self._delimiter)
+
+    def _records(self) -> list[str]:
+        """The rows as written, each with the line breaks in its quoted cells. Empty rows and rules are left out."""
+        lines = re.split("\r\n?|\n", self.text) if "\r" in self.text else self.text.split("\n")
+        if self._delimiter != "|" and any(line.count('"') % 2 for line in lines if '"' in line):
+            reader = csv.reader(lines, delimiter=self._delimiter)
+            ends = [reader.line_num for _ in reader]
+            lines = ["\n".join(lines[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
+        filler = ' \t"' + self._delimiter + "-+:" * (self._delimiter == "|")
+        return [line for line in lines if line.strip(filler)]
+
+
+def _cells(records: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    if delimiter == "|":
+        bare = (record.strip().removeprefix("|").removesuffix("|") for record in records)
+        return ([cell.strip() for cell in re.split(r"(?<!\\)\|", record)] for record in bare)
+    csv.field_size_limit(2**31 - 1)
+    return csv.reader(records, delimiter=delimiter, skipinitialspace=True)
+
+
+def _dialect(text: str) -> _Dialect | None:
+    """The delimiter that gives the widest regular rows, and where they start."""
+    lines = list(islice(io.StringIO(text[:_HEAD_CHARS], newline=""), 120))
+    lines = lines[:-1] if len(text) > _HEAD_CHARS else lines
+    found = []
+    for delimiter in "\t;|,":
+        if sum(delimiter in line for line in lines) < max(len(lines) // 4, 2):
+            continue
+        rows = [row for row in _cells(lines, delimiter) if any(row)]
+        width, regular = Counter(map(len, rows[len(rows) // 4 :]) or [0]).most_common(1)[0] if rows else (0, 0)
+        if width < 2 or regular < 0.8 * (len(rows) - len(rows) // 4):
+            continue
+        for number, line in enumerate(lines[:_TITLE_LINES]):
+            cells = [cell.strip() for cell in next(_cells([line], delimiter), [])]
+            kind = _row_kind(cells, rows[-1]) if len(cells) == width else None
+            if kind is not None:
+                found.append(_Dialect(width, delimiter, sum(map(len, lines[:number])), kind))
+                break
+    return max(found, key=lambda dialect: (dialect.has_header, dialect.width), default=None)
+
+
+def _row_kind(cells: list[str], later: list[str]) -> bool | None:
+    """True for a header, False for the first row of a table without one, None for a title or prose."""
+    filled = [cell for cell in cells if cell]
+    if len(filled) < max(2, len(cells) * 0.6) or sum(cell.count(" ") for cell in filled) > 4 * len(filled):
+        return None
+    numbers = sum(re.fullmatch(r"[-+]?[\d.,]+", cell) is not None for cell in filled)
+    years = sum(re.fullmatch(r"(?:19|20)\d\d", cell) is not None for cell in filled)
+    if numbers > (years if years > 1 else 0):
+        return False if len(cells) > 2 else None
+    like_data = re.sub(r"\d+", "0", cells[0]) == re.sub(r"\d+", "0", later[0].strip()) != ""
+    return (
+        None
+        if like_data or any(re.search(r"[{}<>]|\d:\d\d", cell[:1] + cell[1:].replace(">", "")) for cell in filled)
+        else True
+    )
+
+
+def _unique(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    unique = []
+    for number, cell in enumerate(names, 1):
+        seen[name := cell.strip() or f"column_{number}"] += 1
+        unique.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+    return unique

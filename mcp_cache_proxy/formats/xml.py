@@ -1,0 +1,150 @@
+"""XML documents."""
+
+import re
+from collections import Counter
+from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from mcp_cache_proxy.formats.base import Focus, Hit, NoFocus, Trail, View, clip, listing, stack
+from mcp_cache_proxy.formats.excerpt import excerpt
+from mcp_cache_proxy.formats.pruning import Child, share_out
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
+_RECORD_ELEMENTS = 120
+_MAX_DEPTH = 60
+_NAMING = ("name", "id", "title", "type", "code", "key")
+
+
+class _Place(NamedTuple):
+    element: "Element"
+    parent: "_Place | None"
+    position: int
+    whole: bool = True
+    """If not, the passage is the element without those of its children that have children."""
+
+
+class Xml(View):
+    name = "XML"
+    verbatim = False
+
+    def __init__(self, text: str) -> None:
+        from xml.etree import ElementTree
+
+        super().__init__(text)
+        if any("&" in value or len(value) > 300 for value in re.findall(r"<!ENTITY([^>]*)", text)):
+            raise ValueError("entities that may expand without bound")
+        try:
+            self._root = ElementTree.fromstring(text.lstrip())
+        except ElementTree.ParseError as error:
+            raise ValueError(str(error)) from None
+
+    @classmethod
+    def start_in(cls, text: str) -> int | None:
+        first = re.search(r"(?m)^[ \t]*<[?!A-Za-z]", text[:1500])
+        return first.start() if first and text[-200:].rstrip().endswith(">") else None
+
+    @cached_property
+    def passages(self) -> Sequence[str]:
+        return [_words(place) for place in self._places]
+
+    def trail(self, index: int) -> Trail:
+        return tuple(_label(place.element) for place in _lineage(self._places[index])[1:])
+
+    def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Hit:
+        place = self._places[index]
+        return Hit(self.key(index, focus), _pruned(place.element, focus, room, 0 if place.whole else _MAX_DEPTH - 1))
+
+    def key(self, index: int, focus: Focus) -> str:
+        *above, last = _lineage(self._places[index])
+        names = " › ".join(filter(None, (_naming(place.element) for place in above[1:])))
+        return "".join(map(_step, (*above, last))) + (f" ({clip(names, 120)})" if names else "")
+
+    def outline(self, room: int) -> str:
+        tags = Counter(element.tag for element in self._root.iter())
+        record = self._root
+        while 0 < len(record) < 8 and len(largest := max(record, key=len)) > len(record):
+            record = largest
+        usual = Counter(child.tag for child in record).most_common(1)
+        sample = record.find(usual[0][0]) if usual else None
+        return stack(
+            f"Root <{_local(self._root.tag)}>, {tags.total():,} elements.",
+            listing("Tags", (f"{_local(tag)} {n:,}" for tag, n in tags.most_common()), len(tags), room * 2 // 5, ", "),
+            f"Sample: {_pruned(record if sample is None else sample, NoFocus(), room * 2 // 5)}",
+        )
+
+    def units(self) -> Sequence[str]:
+        return self.text.replace("><", ">\n<").split("\n")
+
+    @cached_property
+    def _places(self) -> list[_Place]:
+        return list(_records(_Place(self._root, None, 0), 0))
+
+
+def _records(place: _Place, depth: int) -> Iterator[_Place]:
+    element = place.element
+    if depth >= _MAX_DEPTH or (depth and len(list(element.iter())) <= _RECORD_ELEMENTS):
+        yield place
+        return
+    many = len(element) > _RECORD_ELEMENTS
+    yield place._replace(whole=False)
+    for position, child in enumerate(element):
+        if many or len(child):
+            yield from _records(_Place(child, place, position), depth + 1)
+
+
+def _words(place: _Place) -> str:
+    element = place.element
+    leaves = (child for child in element if not len(child) and len(element) <= _RECORD_ELEMENTS)
+    members = list(element.iter()) if place.whole else [element, *leaves]
+    values = [value for member in members for value in member.attrib.values()]
+    texts = element.itertext() if place.whole else (text or "" for m in members for text in (m.text, m.tail))
+    tags = dict.fromkeys(member.tag for member in members)
+    return "\n".join((*filter(None, map(str.strip, texts)), *values, " ".join(map(_local, tags))))
+
+
+def _pruned(element: "Element", focus: Focus, room: int, depth: int = 0) -> str:
+    tag = _local(element.tag)
+    opening = clip("<" + tag + "".join(f' {_local(k)}="{v}"' for k, v in element.attrib.items()), max(room, 200))
+    mixed = (element.text or "").strip() or any((child.tail or "").strip() for child in element)
+    if mixed or not len(element) or depth >= _MAX_DEPTH:
+        text = excerpt(" ".join("".join(element.itertext()).split()), focus, max(room - len(opening), 80))
+        return f"{opening}>{text}</{tag}>" if text else f"{opening}/>"
+    seen: Counter[str] = Counter()
+    children = []
+    for child in element[:2000]:
+        whole = _pruned(child, focus, 10**6, _MAX_DEPTH if depth > 8 else depth + 1) if len(child) < 200 else "…" * room
+        seen[child.tag] += 1
+        # The fiftieth translation says less than the first element of another kind.
+        children.append(Child(len(whole), focus.score(whole), rank=min(seen[child.tag] - 1, 3) * 1000))
+    rooms = share_out(children, room - len(opening) - len(tag) - 20)
+    shown = "".join(_pruned(element[at], focus, size, depth + 1) for at, size in sorted(rooms.items()))
+    left = len(element) - len(rooms)
+    return f"{opening}>{shown}{f'<!-- {left:,} more -->' if left else ''}</{tag}>"
+
+
+def _lineage(place: _Place) -> list[_Place]:
+    return [*_lineage(place.parent), place] if place.parent else [place]
+
+
+def _step(place: _Place) -> str:
+    tag = place.element.tag
+    alike = [at for at, sibling in enumerate(place.parent.element) if sibling.tag == tag] if place.parent else []
+    return f"/{_local(tag)}" + (f"[{alike.index(place.position) + 1}]" if len(alike) > 1 else "")
+
+
+def _naming(element: "Element") -> str:
+    for name in _NAMING:
+        if value := element.get(name) or next((c.text for c in element[:5] if _local(c.tag) == name), None):
+            return value.strip()
+    return ""
+
+
+def _label(element: "Element") -> str:
+    return _naming(element) or _local(element.tag)
+
+
+def _local(name: str) -> str:
+    return name.rpartition("}")[2]

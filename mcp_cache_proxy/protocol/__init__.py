@@ -1,0 +1,1 @@
+"""The protocol without I/O: lines go in, actions come out."""

@@ -1,0 +1,63 @@
+"""What the session asks the relay to do."""
+
+from msgspec import Raw, Struct
+
+from mcp_cache_proxy.jsontext import Buffer
+from mcp_cache_proxy.limits import Limits
+from mcp_cache_proxy.protocol.messages import RequestId
+from mcp_cache_proxy.result import Path
+
+
+class Request(Struct, frozen=True, gc=False):
+    """What must be remembered of a client's request until it is answered."""
+
+    method: str
+    modern: bool
+    client: str
+    tool: str = ""
+    first_page: bool = True
+    task_id: str | None = None
+
+
+class ToServer(Struct, frozen=True, gc=False):
+    line: Buffer
+
+
+class ToClient(Struct, frozen=True, gc=False):
+    line: Buffer
+
+
+class Inspect(Struct, frozen=True):
+    """Relay the line if the tool result in it keeps the limits; else store it and send a summary."""
+
+    line: Buffer
+    path: Path
+    result: Raw
+    limits: Limits
+    tool: str
+    response_id: str | None = None
+    """Set for a task's result, which may arrive many times and is stored once."""
+
+
+class RunTool(Struct, frozen=True):
+    """Answer a call to one of our tools."""
+
+    request_id: RequestId
+    modern: bool
+    name: str
+    arguments: object
+    limits: Limits
+    progress_token: object = None
+
+
+class Log(Struct, frozen=True):
+    text: str
+
+
+class Listed(Struct, frozen=True):
+    """Our definitions were added to a tool list, at this cost."""
+
+    definitions: str
+
+
+Action = ToServer | ToClient | Inspect | RunTool | Log | Listed

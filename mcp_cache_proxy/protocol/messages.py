@@ -1,0 +1,97 @@
+"""Reading a line's envelope, and writing lines that every client accepts."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from mcp_cache_proxy import jsontext
+from mcp_cache_proxy.jsontext import Buffer, Json
+from mcp_cache_proxy.result import Path
+
+RequestId = int | float | str
+
+MARK = "mcp-cache/"
+"""The prefix of our `_meta` keys. A proxy further out leaves alone what carries one."""
+
+_ENVELOPE_KEYS = ("jsonrpc", "id", "method", "params", "result", "error")
+
+
+class Message(msgspec.Struct, gc=False):
+    """The payloads are views into the line, not yet decoded; absent ones are empty."""
+
+    id: RequestId | None = None
+    method: str | None = None
+    params: Raw = Raw()
+    result: Raw = Raw()
+    error: Raw = Raw()
+
+
+class Params(msgspec.Struct, rename="camel"):
+    """The parameters that we look at, of any method."""
+
+    name: Any = None
+    arguments: Raw = Raw()
+    cursor: Any = None
+    task_id: Any = None
+    request_id: Any = None
+    client_info: Any = None
+    meta: Any = msgspec.field(default=None, name="_meta")
+
+
+def parse(line: Buffer) -> Message | None:
+    """None for what is not one JSON-RPC message, such as a banner or a batch."""
+    try:
+        return jsontext.loads(line, Message)
+    except ValueError:
+        return None
+
+
+def params_of(message: Message) -> Params:
+    try:
+        return jsontext.loads(message.params, Params) if message.params else Params()
+    except ValueError:
+        return Params()
+
+
+def fields_of(value: Buffer) -> dict[str, Raw]:
+    """The members of a JSON object, each still encoded. Anything else has none."""
+    try:
+        return jsontext.loads(value, dict[str, Raw])
+    except ValueError:
+        return {}
+
+
+def dig(value: object, *keys: str) -> Any:
+    """The value under these keys, or None. Encoded objects are opened only as far as needed."""
+    for key in keys:
+        value = fields_of(value) if isinstance(value, Raw) else value
+        value = value.get(key) if isinstance(value, dict) else None
+    return jsontext.loads(value, object) if isinstance(value, Raw) else value
+
+
+def is_marked(meta: object) -> bool:
+    return isinstance(meta, dict) and any(key.startswith(MARK) for key in meta)
+
+
+def encode(message: Json) -> bytes:
+    return (jsontext.dumps({"jsonrpc": "2.0"} | message) + "\n").encode()
+
+
+def reply(request_id: RequestId, result: Json, modern: bool) -> bytes:
+    return encode({"id": request_id, "result": {"resultType": "complete"} | result if modern else result})
+
+
+def error_reply(request_id: RequestId, code: int, text: str) -> bytes:
+    return encode({"id": request_id, "error": {"code": code, "message": text}})
+
+
+def replace_at(line: Buffer, path: Path, value: object) -> bytes:
+    """The same message with another value at `path`. All other values keep their spelling."""
+
+    def rebuilt(node: Buffer, keys: Path) -> Json:
+        fields = fields_of(node)
+        return fields | {keys[0]: rebuilt(fields[keys[0]], keys[1:]) if keys[1:] else value}
+
+    message = rebuilt(line, path)
+    return encode({key: field for key, field in message.items() if key in _ENVELOPE_KEYS and field != Raw(b"null")})

@@ -1,0 +1,1 @@
+"""The running proxy: the child process, pipes, signals, timers and threads."""

@@ -1,0 +1,118 @@
+"""The work that takes a thread: summarising a result, and answering one of our tools."""
+
+import functools
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+import anyio
+import anyio.to_thread
+
+from mcp_cache_proxy import tokens
+from mcp_cache_proxy.protocol import messages
+from mcp_cache_proxy.protocol.actions import Inspect, RunTool
+from mcp_cache_proxy.relay.wires import Wires, log
+from mcp_cache_proxy.result import Result
+from mcp_cache_proxy.store import Entry, StoreError, new_id
+from mcp_cache_proxy.tools import oversize
+from mcp_cache_proxy.tools.context import Context
+from mcp_cache_proxy.tools.injected import ToolCall
+from mcp_cache_proxy.tools.responses import Response
+from mcp_cache_proxy.tools.summary import Summary
+
+T = TypeVar("T")
+
+_RESULTS_AT_ONCE = 4
+
+
+class Jobs:
+    def __init__(self, wires: Wires, context: Context) -> None:
+        self._wires, self._context = wires, context
+        self._slots = threading.Semaphore(_RESULTS_AT_ONCE)
+        self._tool_threads = anyio.CapacityLimiter(8)
+
+    def inspect(self, action: Inspect) -> None:
+        """Runs in the thread that read the line, so that a result which passes keeps its place in the stream."""
+        try:
+            result = Result(action.result, action.path)
+            passes = oversize.passes(result, action.limits)
+        except Exception:  # Whatever it is, it is no tool result that we can read.
+            passes = True
+        if passes:
+            self._wires.to_client.write(action.line)
+        else:
+            self._slots.acquire()  # With a slow client, stop reading instead of piling results up.
+            self._wires.inbox.put(functools.partial(self._summarise, action, result))
+
+    async def run_tool(self, call: RunTool) -> None:
+        await in_thread(self._answer, call, limiter=self._tool_threads)
+
+    def _answer(self, call: RunTool) -> None:
+        started = time.perf_counter()
+        result = ToolCall(self._context, call.limits).answer(call.name, call.arguments)
+        with self._wires.lock:
+            wanted = self._wires.session.tool_finished(call.request_id)
+        if wanted:
+            self._wires.to_client.write(messages.reply(call.request_id, result, call.modern))
+        self._debug(f"answered {call.name}", started)
+
+    async def _summarise(self, action: Inspect, result: Result) -> None:
+        line, started = action.line, time.perf_counter()
+        try:
+            if not await in_thread(oversize.passes_by_count, result, action.limits, self._context):
+                line = await self._replace(action, result)
+                self._debug(
+                    f"summarised {len(action.line):,} bytes from {action.tool} for {action.limits.client}", started
+                )
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            cause = str(error) if isinstance(error, StoreError) else f"Internal {type(error).__name__}."
+            log(f"relaying an oversized result unchanged. {cause}")
+        await in_thread(self._wires.to_client.write, line)
+        self._slots.release()
+
+    async def _replace(self, action: Inspect, result: Result) -> bytes:
+        context = self._context
+        response = await in_thread(self._describe, action, result)
+        entry = response.entry
+        async with anyio.create_task_group() as tasks:  # Compression needs no interpreter lock, so the two overlap.
+            tasks.start_soon(in_thread, context.store.put, entry, action.line)
+            summary = await in_thread(Summary, response, action.limits, context)
+        context.responses.keep(response)
+        if summary.change:
+            context.history.supersede(summary.change.earlier_id, response)
+        with self._wires.lock:
+            self._wires.session.issued(entry.id)
+        context.usage.add(
+            entry.server,
+            entry.tool,
+            results=1,
+            result_tokens=entry.tokens,
+            summary_tokens=tokens.estimate(summary.text),
+        )
+        return messages.replace_at(action.line, action.path, summary.replacement())
+
+    def _describe(self, action: Inspect, result: Result) -> Response:
+        entry = Entry(
+            id=action.response_id or new_id(),
+            scope=self._context.scope,
+            server=self._wires.session.server_name[:200],
+            tool=action.tool[:200],
+            path=action.path,
+            size_bytes=len(action.line),
+            tokens=sum(map(tokens.estimate, result.texts)),
+            created_at=time.time(),
+            ttl_seconds=self._context.settings.ttl_seconds,
+        )
+        return Response(entry, result, self._context.workers)
+
+    def _debug(self, text: str, started: float) -> None:
+        if self._context.settings.debug:
+            log(f"{text} in {1000 * (time.perf_counter() - started):.1f} ms")
+
+
+async def in_thread(function: Callable[..., T], *args: object, limiter: anyio.CapacityLimiter | None = None) -> T:
+    """Abandoned on cancellation, so that a blocked thread cannot delay the exit."""
+    return await anyio.to_thread.run_sync(function, *args, abandon_on_cancel=True, limiter=limiter)

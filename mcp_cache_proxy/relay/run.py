@@ -1,0 +1,29 @@
+"""Starting the proxy, in the order that answers the client soonest."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from mcp_cache_proxy import system
+from mcp_cache_proxy.protocol.session import Session
+from mcp_cache_proxy.relay.wires import Wires
+from mcp_cache_proxy.settings import Settings
+
+
+def run(server: system.ServerProcess, command: Sequence[str], settings: Settings) -> None:
+    wires = Wires(server, Session(settings, _new_id, server_name=os.path.basename(command[0])))
+    for number in (*system.ENDING_SIGNALS, *system.PASSED_SIGNALS):
+        signal.signal(number, lambda number, _: wires.inbox.put(number))
+    sys.setswitchinterval(0.001)  # A small line waits this long for a thread that is busy with a large one.
+    wires.start()
+
+    from mcp_cache_proxy.relay.supervisor import supervise
+
+    supervise(wires, command, settings)
+
+
+def _new_id() -> str:
+    from mcp_cache_proxy.store import new_id
+
+    return new_id()

@@ -1,0 +1,142 @@
+"""The event loop: it runs jobs and housekeeping, passes signals on, and ends everything in good order."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Awaitable, Callable, Sequence
+
+import anyio
+
+from mcp_cache_proxy import system, tokens
+from mcp_cache_proxy.protocol.actions import Listed, RunTool
+from mcp_cache_proxy.relay.jobs import Jobs, in_thread
+from mcp_cache_proxy.relay.wires import Event, Message, Wires
+from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.store import StoreError, open_store
+from mcp_cache_proxy.tools.context import Context
+
+CLEAN_SECONDS = 300
+REST_SECONDS = 40
+"""After this long without work, decoded responses and workers are let go."""
+
+# Clients wait 2 s after closing our input, and as little as 1 s after a signal.
+_TERM_AFTER_EOF, _KILL_AFTER_EOF, _KILL_AFTER_SIGNAL = 2.0, 3.5, 1.0
+_EXIT_AFTER_ENDING = 4.5
+
+
+def supervise(wires: Wires, command: Sequence[str], settings: Settings) -> None:
+    """Ends the process, with the server's exit status."""
+    context = Context(settings, open_store(settings), command, lambda: wires.session.catalog.aliases)
+    anyio.run(_Supervisor(wires, context).run)
+
+
+class _Supervisor:
+    def __init__(self, wires: Wires, context: Context) -> None:
+        self._wires, self._context = wires, context
+        self._busy = 0
+
+    async def run(self) -> None:
+        self._jobs = Jobs(self._wires, self._context)
+        self._happened = {event: anyio.Event() for event in Event}
+        self._worked = anyio.Event()
+        self._wires.inspect = self._jobs.inspect
+        self._wires.ready.set()
+        async with anyio.create_task_group() as self._tasks:
+            for task in (self._clean, self._rest, self._after_client, self._after_server):
+                self._tasks.start_soon(task)
+            own_thread = anyio.CapacityLimiter(1)
+            while True:
+                self._handle(await in_thread(self._wires.inbox.get, limiter=own_thread))
+        self._wires.server.kill()
+        self._context.workers.close()
+        self._context.usage.save()
+        # Threads that are blocked on a pipe cannot be joined, and nothing is buffered.
+        os._exit(self._wires.server.wait())
+
+    def _handle(self, message: Message) -> None:
+        match message:
+            case Event():
+                self._happened[message].set()
+            case int():
+                self._wires.server.send_signal(message)
+                if message in system.ENDING_SIGNALS:
+                    self._tasks.start_soon(self._after_signal)
+            case Listed():
+                cost = tokens.estimate(message.definitions)
+                self._context.usage.add(self._wires.session.server_name, "", definition_tokens=cost)
+                self._worked.set()
+            case RunTool():
+                self._start(lambda: self._jobs.run_tool(message))
+            case _:
+                self._start(message)
+
+    def _start(self, job: Callable[[], Awaitable[None]]) -> None:
+        async def counted() -> None:
+            await job()
+            self._busy -= 1
+            self._worked.set()
+
+        self._busy += 1
+        self._tasks.start_soon(counted)
+
+    async def _clean(self) -> None:
+        while True:
+            with contextlib.suppress(StoreError):
+                await in_thread(self._context.store.clean)
+            await anyio.sleep(CLEAN_SECONDS)
+
+    async def _rest(self) -> None:
+        """Save the totals soon after work, and give memory back once there has been none for a while."""
+        while True:
+            with anyio.move_on_after(REST_SECONDS) as quiet:
+                await self._worked.wait()
+            if quiet.cancelled_caught:
+                await in_thread(self._context.responses.rest)
+                await in_thread(system.release_memory)
+                await self._worked.wait()
+            await anyio.sleep(0.2)
+            self._worked = anyio.Event()
+            await in_thread(self._context.usage.save)
+
+    async def _after_client(self) -> None:
+        await self._happened[Event.CLIENT_LEFT].wait()
+        self._exit_within(_EXIT_AFTER_ENDING)
+        await anyio.sleep(_TERM_AFTER_EOF)
+        self._wires.server.send_signal(signal.SIGTERM)
+        await anyio.sleep(_KILL_AFTER_EOF - _TERM_AFTER_EOF)
+        self._wires.server.kill()
+
+    async def _after_signal(self) -> None:
+        self._exit_within(_EXIT_AFTER_ENDING)
+        await anyio.sleep(_KILL_AFTER_SIGNAL)
+        self._wires.server.kill()
+
+    async def _after_server(self) -> None:
+        server, wires = self._wires.server, self._wires
+        await self._happened[Event.SERVER_EXITED].wait()
+        server.send_signal(signal.SIGTERM)
+        with anyio.move_on_after(_KILL_AFTER_SIGNAL):
+            while server.has_survivors():
+                await anyio.sleep(0.02)
+        server.kill()
+        await self._drained()
+        with wires.lock:
+            failures = wires.session.server_exited(server.wait())
+        await in_thread(wires.perform, failures)
+        while self._busy or not wires.inbox.empty():
+            await anyio.sleep(0.005)
+        self._tasks.cancel_scope.cancel()
+
+    async def _drained(self) -> None:
+        """Wait for the server's last lines. A process that left its group may hold the pipe open for ever."""
+        silent = self._happened[Event.SERVER_SILENT]
+        while not silent.is_set():
+            handled = self._wires.lines_handled
+            with anyio.move_on_after(0.5):
+                await silent.wait()
+            if handled == self._wires.lines_handled and not self._wires.lines_in_hand:
+                return
+
+    def _exit_within(self, seconds: float) -> None:
+        scope = self._tasks.cancel_scope
+        scope.deadline = min(scope.deadline, anyio.current_time() + seconds)

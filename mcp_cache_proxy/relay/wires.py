@@ -1,0 +1,99 @@
+"""The path of every line: a thread for each direction, through the session, to the other side.
+
+These threads are running before the event loop is even imported, and small lines never touch it.
+"""
+
+import contextlib
+import os
+import queue
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from enum import Enum, auto
+
+from mcp_cache_proxy.jsontext import Buffer
+from mcp_cache_proxy.protocol.actions import Action, Inspect, Listed, Log, RunTool, ToClient, ToServer
+from mcp_cache_proxy.protocol.session import Session
+from mcp_cache_proxy.relay.pipes import Outlet, read_lines
+from mcp_cache_proxy.system import ServerProcess
+
+
+class Event(Enum):
+    CLIENT_LEFT = auto()
+    SERVER_SILENT = auto()
+    """The server's output has ended, and all of it has been handled."""
+    SERVER_EXITED = auto()
+
+
+Message = Event | int | RunTool | Listed | Callable[[], Awaitable[None]]
+"""For the event loop. A number is a signal, and a function is work to be done."""
+
+
+class Wires:
+    def __init__(self, server: ServerProcess, session: Session) -> None:
+        self.server, self.session = server, session
+        self.lock = threading.Lock()
+        """Guards the session."""
+        self.inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
+        self.to_client = Outlet(1, on_broken=lambda: self.inbox.put(Event.CLIENT_LEFT))
+        self.to_server = Outlet(server.stdin.fileno())
+        self.inspect: Callable[[Inspect], None] = self._inspect_when_ready
+        self.lines_handled = self.lines_in_hand = 0
+        """Of the server's lines; they show whether its thread is still at work."""
+        self.ready = threading.Event()
+        """Set once `inspect` is the real thing."""
+
+    def start(self) -> None:
+        for target in (self._from_client, self._from_server, self._await_exit):
+            threading.Thread(target=target, daemon=True).start()
+
+    def perform(self, actions: Sequence[Action]) -> None:
+        for action in actions:
+            match action:
+                case ToServer():
+                    self.to_server.write(action.line)
+                case ToClient():
+                    self.to_client.write(action.line)
+                case Inspect():
+                    self.inspect(action)
+                case Log():
+                    log(action.text)
+                case _:
+                    self.inbox.put(action)
+
+    def _from_client(self) -> None:
+        read_lines(0, lambda line: self._relay(line, self.session.from_client, self.to_server), self.to_server)
+        self.inbox.put(Event.CLIENT_LEFT)
+        self.to_server.close(self.server.stdin.close)
+
+    def _from_server(self) -> None:
+        def on_line(line: Buffer) -> None:
+            self.lines_in_hand = 1
+            self._relay(line, self.session.from_server, self.to_client)
+            self.lines_handled, self.lines_in_hand = self.lines_handled + 1, 0
+
+        read_lines(self.server.stdout.fileno(), on_line, self.to_client)
+        self.inbox.put(Event.SERVER_SILENT)
+
+    def _relay(self, line: Buffer, decide: Callable[[Buffer], Sequence[Action]], onward: Outlet) -> None:
+        try:
+            with self.lock:
+                actions = decide(line)
+        except Exception as error:
+            log(f"relaying a line unchanged after an internal {type(error).__name__}")
+            onward.write(line)
+        else:
+            self.perform(actions)
+
+    def _await_exit(self) -> None:
+        self.server.wait()
+        self.inbox.put(Event.SERVER_EXITED)
+
+    def _inspect_when_ready(self, action: Inspect) -> None:
+        self.ready.wait()
+        self.inspect(action)
+
+
+def log(text: str) -> None:
+    """One line on stderr. Never a payload, an argument or the environment."""
+    with contextlib.suppress(OSError):
+        os.write(2, f"mcp-cache: {''.join(c if c.isprintable() else '?' for c in text)}\n".encode())

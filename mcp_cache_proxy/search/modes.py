@@ -1,0 +1,70 @@
+"""Choosing a mode, and the process that it runs in."""
+
+import functools
+import importlib
+import re
+from collections.abc import Sequence
+
+from mcp_cache_proxy.errors import UserError
+from mcp_cache_proxy.formats import Document
+from mcp_cache_proxy.formats.base import clip
+from mcp_cache_proxy.search.index import Index
+from mcp_cache_proxy.search.page import MAX_QUERY_CHARS, Page, Request
+from mcp_cache_proxy.search.text import TextSearch
+from mcp_cache_proxy.worker import TIME_LIMIT_SECONDS, Overrun, Workers
+
+# The modes whose queries are programs, with what to try when one runs away.
+_PROGRAMS = {
+    "regex": "Avoid nested repeats such as (a+)+ and a leading .*, or search by keywords.",
+    "jsonpath": "Name the path instead of using .. more than once, or search by keywords.",
+    "jq": "Select first and compute less, and check that every loop ends.",
+    "css": "Use a simpler selector, without nested :has().",
+}
+_LARGE_CHARS_PER_SECOND = 5_000_000
+
+
+def mode_of(query: str, named: str | None) -> str:
+    if named:
+        if (mode := named.strip().lower()) not in ("text", *_PROGRAMS):
+            raise UserError(f'There is no mode "{clip(named, 40)}". The modes are text, {", ".join(_PROGRAMS)}.')
+        return mode
+    if query.startswith(("$.", "$[")) and not re.match(r"\$\.\d+$", query):
+        return "jsonpath"
+    # A path such as /usr/bin/ has a bare slash inside.
+    literal = re.fullmatch(r"(?s)/(?:\\.|\[(?:\\.|[^\]\\])*+\]|[^/\\])++/([gimsuxy]*)", query)
+    return "regex" if literal and len(set(literal[1])) == len(literal[1]) else "text"
+
+
+class Searcher:
+    """Searches one document, keeping what it derives for the next search."""
+
+    def __init__(self, document: Document, workers: Workers) -> None:
+        self.document = document
+        self._workers = workers
+        self._index_of = functools.cache(Index)
+
+    def search(self, request: Request) -> Page:
+        if not request.query.strip():
+            raise UserError("The query is empty. Give keywords, a /regex/ or a $.jsonpath.")
+        if len(request.query) > MAX_QUERY_CHARS:
+            raise UserError(f"The query is longer than {MAX_QUERY_CHARS:,} characters. Search for a part of it.")
+        if request.mode in _PROGRAMS:
+            return self._run_program(request)
+        try:
+            return TextSearch(self.document, self._index_of, request).page()
+        except Exception:  # A format that fails on a text must not cost the search.
+            self.document = Document(self.document.texts, plain=True)
+            return TextSearch(self.document, self._index_of, request).page()
+
+    def _run_program(self, request: Request) -> Page:
+        # Merely reading a very large result takes longer than the usual limit.
+        seconds = max(TIME_LIMIT_SECONDS, sum(map(len, self.document.texts)) // _LARGE_CHARS_PER_SECOND)
+        try:
+            return self._workers.run(_in_worker, self.document.texts, request, seconds=seconds)
+        except Overrun as overrun:
+            raise UserError(f"{overrun} {_PROGRAMS[request.mode]}") from None
+
+
+def _in_worker(texts: Sequence[str], request: Request) -> Page:
+    page: Page = importlib.import_module(f"mcp_cache_proxy.search.{request.mode}").search(Document(texts), request)
+    return page

@@ -1,0 +1,45 @@
+"""What JSONPath and jq share: the data that they see, and a page of values."""
+
+from collections.abc import Iterable
+
+from mcp_cache_proxy.errors import UserError
+from mcp_cache_proxy.formats import Document
+from mcp_cache_proxy.formats.base import NoFocus
+from mcp_cache_proxy.formats.json_values import decode, pruned
+from mcp_cache_proxy.jsontext import Buffer
+from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
+
+_USUAL_CHARS = 4000
+_USUAL_VALUES = 50
+
+
+def data_of(document: Document) -> Buffer:
+    """The largest part that is data. A JSON object stays the root, even where one of its fields is a part too."""
+    for part in sorted(document.parts, key=lambda part: (bool(part.label.startswith("$")), -len(part.text))):
+        if (data := part.data()) is not None:
+            return data
+    other = ', or select elements with mode="css"' if document.main.name == "HTML" else ""
+    raise UserError(
+        f"This result is {document.main.name}, not JSON or a table. Search it by keywords or /regex/{other}."
+    )
+
+
+def page_of(headline: str, values: Iterable[tuple[str, str]], total: int, request: Request) -> Page:
+    """`values` are a place and JSON text each, from the request's offset on."""
+    if request.offset >= total:
+        return past_the_end(headline, request)
+    room, page = request.room(_USUAL_CHARS, request.most_chars), Page(headline)
+    for offset, (where, json) in enumerate(values, request.offset):
+        if page.hits and (len(page.hits) >= (request.limit or _USUAL_VALUES) or min(len(json), 600) > room):
+            page.next_offset = offset
+            break
+        size = room if page.hits or total == 1 or request.limit == 1 else room // 2
+        if len(json) > size:
+            page.advice = (
+                f"… marks what is left out of a value of {len(json):,} characters. Select inside it or slice it "
+                "([10:20]); limit=1 gives one value all the room."
+            )
+            json = pruned(decode(json), NoFocus(), size)
+        page.hits.append(Found(where, json, offset))
+        room -= len(where) + len(json) + 3
+    return page

@@ -1,0 +1,91 @@
+"""Words as a search sees them: without case or accents, and split at underscores and humps."""
+
+import functools
+import re
+import threading
+import unicodedata
+
+import Stemmer
+
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+"""Scripts in which a word does not end at a space."""
+
+WORD = rf"[{UNSPACED}]+|[A-Z]+(?![^\W\dA-Z_{UNSPACED}])|[^\W\d_][^\W\dA-Z_{UNSPACED}]*|\d+(?:\.\d+)*"
+
+STOP_WORDS = frozenset(
+    [
+        "a",
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
+        "by",
+        "can",
+        "did",
+        "do",
+        "does",
+        "for",
+        "from",
+        "how",
+        "in",
+        "is",
+        "it",
+        "of",
+        "on",
+        "or",
+        "that",
+        "the",
+        "this",
+        "to",
+        "was",
+        "what",
+        "when",
+        "where",
+        "which",
+        "who",
+        "why",
+        "with",
+    ]
+)
+
+_ACCENTED = (
+    "[\xc0-\u024f\u0300-\u036f\u0386-\u0390\u03aa-\u03b0\u03c2\u03ca-\u03ce\u1e00-\u1eff][\\w\u0300-\u036f]{0,40}"
+)
+_STROKED = str.maketrans("øØłŁđĐıς", "oOlLdDiσ")
+
+_stemmer, _stemmer_lock = Stemmer.Stemmer("english"), threading.Lock()
+
+
+def fold(text: str) -> str:
+    """Lower case without accents. Every word keeps its offset, so a match points into the original too."""
+    return (text if text.isascii() else re.sub(_ACCENTED, lambda found: _unaccented(found[0]), text)).lower()
+
+
+@functools.lru_cache(4096)
+def _unaccented(tail: str) -> str:
+    bases = (unicodedata.normalize("NFD", letter)[0] if letter < "\u2000" else letter for letter in tail)
+    return "".join(base for base in bases if not unicodedata.combining(base)).translate(_STROKED).ljust(len(tail))
+
+
+@functools.lru_cache(4096)
+def stem(word: str) -> str:
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(word))
+
+
+def is_boundary(text: str, at: int) -> bool:
+    """Whether a word can start or end here."""
+    if not 0 < at < len(text):
+        return True
+    before, after = text[at - 1], text[at]
+    if not (before.isalnum() and after.isalnum()) or before.isdigit() != after.isdigit():
+        return True
+    if after.isupper():
+        return before.islower() or text[at + 1 : at + 2].islower()
+    return is_unspaced(before) or is_unspaced(after)
+
+
+def is_unspaced(character: str) -> bool:
+    return character >= "\u0e00" and re.match(f"[{UNSPACED}]", character) is not None

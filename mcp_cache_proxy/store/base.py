@@ -1,0 +1,83 @@
+"""What every store offers, and how each call may fail."""
+
+import os
+import re
+from typing import Protocol
+
+from msgspec import Struct
+
+from mcp_cache_proxy.errors import UserError
+from mcp_cache_proxy.jsontext import Buffer
+
+
+class StoreError(UserError):
+    """The store could not do what was asked."""
+
+
+class Gone(StoreError):
+    """No such entry: it expired, was evicted or deleted, or never existed."""
+
+
+class Damaged(StoreError):
+    """The entry exists, but cannot be read back exactly."""
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    """What is known about a stored line without reading it. It never holds arguments or environment."""
+
+    id: str
+    scope: str
+    server: str
+    tool: str
+    path: tuple[str, ...] = ("result",)
+    """The keys that lead from the stored message to its tool result."""
+    size_bytes: int
+    tokens: int = 0
+    created_at: float
+    ttl_seconds: float
+    used_at: float = 0
+    """Filled in by the store, like `stored_bytes`."""
+    stored_bytes: int = 0
+
+    @property
+    def expires_at(self) -> float:
+        return self.used_at + self.ttl_seconds
+
+
+class Store(Protocol):
+    """Shared by many processes and threads, without a daemon. Any call may raise StoreError."""
+
+    def put(self, entry: Entry, data: Buffer) -> None:
+        """Publish the entry whole or not at all, evicting others if need be. An entry with this id is left as it is."""
+
+    def get(self, entry_id: str, renew: bool = True) -> Entry:
+        """Look an entry up and, unless told not to, restart its life. Raises Gone or Damaged."""
+
+    def read(self, entry_id: str) -> bytes:
+        """Exactly the bytes that were put. Raises Gone or Damaged."""
+
+    def delete(self, entry_id: str) -> bool:
+        """Whether there was such an entry. Its attachments go with it."""
+
+    def entries(self) -> list[Entry]:
+        """The live entries of all scopes, newest first."""
+
+    def attach(self, entry_id: str, name: str, data: bytes) -> None:
+        """Keep derived data with an entry, in place of any of that name (letters, digits and hyphens)."""
+
+    def attachment(self, entry_id: str, name: str) -> bytes | None:
+        """None where it is missing or damaged, since it can be derived again."""
+
+    def clean(self) -> None:
+        """Remove what has expired, what exceeds the cap, and the leftovers of crashes."""
+
+    def salt(self) -> bytes:
+        """Random bytes, the same for all who share the store."""
+
+
+def new_id() -> str:
+    return "resp_" + os.urandom(6).hex()
+
+
+def is_id(text: str) -> bool:
+    return re.fullmatch(r"resp_[0-9a-f]{12}", text) is not None

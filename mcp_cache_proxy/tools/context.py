@@ -1,0 +1,40 @@
+"""What the summary and the tools need of the running proxy."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+
+from mcp_cache_proxy.jsontext import dumps
+from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.store import Store
+from mcp_cache_proxy.store.scope import scope_of
+from mcp_cache_proxy.store.usage import Usage
+from mcp_cache_proxy.tools.changes import History
+from mcp_cache_proxy.tools.responses import Responses
+from mcp_cache_proxy.worker import Workers
+
+
+class Context:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        command: Sequence[str] = (),
+        aliases: Callable[[], Mapping[str, str]] = dict,
+    ) -> None:
+        self.settings, self.store = settings, store
+        self.workers = Workers()
+        self.responses = Responses(store, self.workers)
+        self.history = History(self.responses)
+        self.usage = Usage(settings.cache_dir)
+        self._command, self._aliases = command, aliases
+
+    @cached_property
+    def scope(self) -> str:
+        """Raises StoreError."""
+        return scope_of(self.store.salt(), self._command, os.path.realpath(os.curdir), os.environ)
+
+    def call(self, tool: str, **arguments: object) -> str:
+        """A call to one of our tools, spelled so that the model can make it as it stands."""
+        spelled = ", ".join(f"{name}={dumps(value)}" for name, value in arguments.items())
+        return f"{self._aliases().get(tool, tool)}({spelled})"

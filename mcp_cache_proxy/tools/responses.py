@@ -1,0 +1,78 @@
+"""Stored responses, decoded. The latest few stay in memory, since searches come in bursts."""
+
+import threading
+from functools import cached_property
+
+from mcp_cache_proxy.formats import Document
+from mcp_cache_proxy.limits import Limits
+from mcp_cache_proxy.result import Result
+from mcp_cache_proxy.search import Searcher
+from mcp_cache_proxy.store import Entry, Store
+from mcp_cache_proxy.store.chunks import damaged
+from mcp_cache_proxy.worker import Workers
+
+_KEPT = 4
+_KEPT_BYTES = 20_000_000
+
+
+class Response:
+    def __init__(self, entry: Entry, result: Result, workers: Workers) -> None:
+        self.entry, self.result = entry, result
+        self._workers = workers
+        self._chunk_starts: dict[tuple[Limits, int], list[int]] = {}
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        try:
+            return Searcher(Document(self.result.texts), self._workers)
+        except Exception:  # A payload that cannot be unwrapped is still text.
+            return Searcher(Document(self.result.texts, plain=True), self._workers)
+
+    @property
+    def document(self) -> Document:
+        return self.searcher.document
+
+    def chunk_starts(self, limits: Limits, chunk_chars: int) -> list[int]:
+        """Where each chunk starts, and where the last one ends."""
+        if (limits, chunk_chars) not in self._chunk_starts:
+            text = self.document.text
+            self._chunk_starts[limits, chunk_chars] = [
+                *(limits.chunk_starts(text, chunk_chars) if text else [0]),
+                len(text),
+            ]
+        return self._chunk_starts[limits, chunk_chars]
+
+
+class Responses:
+    def __init__(self, store: Store, workers: Workers) -> None:
+        self.store, self.workers = store, workers
+        self._recent: dict[str, Response] = {}
+        self._lock = threading.Lock()
+
+    def open(self, response_id: str) -> Response:
+        """Counts as a use. Raises Gone or Damaged."""
+        entry = self.store.get(response_id)
+        if not (response := self._recent.get(response_id)):
+            try:
+                response = Response(entry, Result.in_line(self.store.read(response_id), entry.path), self.workers)
+            except (ValueError, KeyError):
+                raise damaged(response_id) from None
+        response.entry = entry
+        self.keep(response)
+        return response
+
+    def keep(self, response: Response) -> None:
+        with self._lock:
+            recent = self._recent
+            recent.pop(response.entry.id, None)
+            recent[response.entry.id] = response
+            while len(recent) > _KEPT or (
+                len(recent) > 1 and sum(r.entry.size_bytes for r in recent.values()) > _KEPT_BYTES
+            ):
+                del recent[next(iter(recent))]
+
+    def rest(self) -> None:
+        """Let go of all that can be made again."""
+        with self._lock:
+            self._recent.clear()
+        self.workers.rest()

@@ -1,0 +1,131 @@
+"""A second process for work that may run away or would stay in memory: the model's programs, pictures, tokenizing.
+
+`anyio.to_process` does not fit: its idle workers stay until the next call, and a busy one outlives a killed parent.
+"""
+
+import contextlib
+import faulthandler
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import IO, Any, TypeVar, cast
+
+from mcp_cache_proxy import system
+from mcp_cache_proxy.errors import UserError
+
+T = TypeVar("T")
+
+TIME_LIMIT_SECONDS = 4.0
+MEMORY_LIMIT_BYTES = 2 * 10**9
+_AT_ONCE = 3
+
+# What the interpreter needs to start and to find models. Nothing else of the environment reaches a query.
+_KEPT_VARIABLES = ("PYTHON", "LD_", "DYLD_", "SYSTEMROOT", "HOME", "USERPROFILE", "OPENBLAS_")
+
+
+class Overrun(UserError):
+    """The work passed its limit on time or memory, and was stopped."""
+
+
+class Workers:
+    """Starts processes when there is work. Safe to call from several threads."""
+
+    def __init__(self) -> None:
+        self._idle: list[subprocess.Popen[bytes]] = []
+        self._all: set[subprocess.Popen[bytes]] = set()
+        self._turns = threading.Semaphore(_AT_ONCE)
+
+    def run(self, function: Callable[..., T], *args: object, seconds: float = TIME_LIMIT_SECONDS) -> T:
+        """Call a module-level function in a worker. Raises Overrun, or the UserError that the function raised."""
+        with self._turns, self._borrow() as process:
+            assert process.stdin and process.stdout
+            started = time.monotonic()
+            try:
+                _send(process.stdin, (function, args, seconds))
+                failure, value = pickle.load(process.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                self._end(process)
+                late = time.monotonic() - started >= seconds
+                raise Overrun(f"Stopped after {seconds:g} seconds." if late else _OUT_OF_MEMORY) from None
+        if failure:
+            raise failure(value)
+        return cast(T, value)
+
+    def rest(self) -> None:
+        """End the idle workers."""
+        with contextlib.suppress(IndexError):
+            while True:
+                self._end(self._idle.pop())
+
+    def close(self) -> None:
+        for process in list(self._all):
+            process.kill()
+            process.wait()
+
+    @contextlib.contextmanager
+    def _borrow(self) -> Iterator["subprocess.Popen[bytes]"]:
+        try:
+            while (process := self._idle.pop()).poll() is not None:
+                self._end(process)
+        except IndexError:
+            process = subprocess.Popen(
+                # -P: the server's working folder may hold files named like our modules.
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env={name: value for name, value in os.environ.items() if name.startswith(_KEPT_VARIABLES)},
+            )
+            self._all.add(process)
+        yield process
+        self._idle.append(process)
+
+    def _end(self, process: "subprocess.Popen[bytes]") -> None:
+        self._all.discard(process)
+        with contextlib.suppress(OSError), process:
+            process.kill()
+
+
+_OUT_OF_MEMORY = f"Stopped at the limit of {MEMORY_LIMIT_BYTES // 10**9} GB of memory."
+
+
+def _send(pipe: IO[bytes], value: object) -> None:
+    pickle.dump(value, pipe, protocol=5)
+    pipe.flush()
+
+
+def _serve() -> None:
+    """Answer calls until the pipe closes, which it does when the parent ends in any way."""
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    system.cap_memory(MEMORY_LIMIT_BYTES)
+    with contextlib.suppress(EOFError, KeyboardInterrupt):
+        while True:
+            _send(replies, _answer(*pickle.load(sys.stdin.buffer)))
+
+
+def _answer(function: Callable[..., object], args: tuple[object, ...], seconds: float) -> tuple[Any, object]:
+    # This timer needs neither the interpreter's lock nor a living parent.
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    try:
+        return None, function(*args)
+    except UserError as error:
+        return UserError, str(error)
+    except MemoryError:
+        return Overrun, _OUT_OF_MEMORY
+    except RecursionError:
+        return UserError, "The query or the data is nested too deeply."
+    except Exception as error:
+        return RuntimeError, f"{type(error).__name__}: {error}"
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+if __name__ == "__main__":
+    from mcp_cache_proxy import worker  # Exceptions must be pickled under the module's real name.
+
+    worker._serve()

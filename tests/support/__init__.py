@@ -1,0 +1,1 @@
+"""What the tests share: a bare client, a scripted server, and generated payloads."""
