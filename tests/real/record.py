@@ -1,5 +1,6 @@
 """Make `fixtures/recordings/` again from the real servers: `python -m tests.real.record`, after `.ci/install`."""
 
+import functools
 import json
 import tempfile
 from pathlib import Path
@@ -17,16 +18,17 @@ def record(session, server, tool, **arguments):
 
 
 def main(folder):
-    with serve_page(material.shop_page(30), folder) as url, connect(playwright_command(folder), folder) as session:
+    legacy = functools.partial(connect, mode="legacy")  # The era in which replay_server.py answers.
+    with serve_page(material.shop_page(30), folder) as url, legacy(playwright_command(folder), folder) as session:
         session.call("browser_navigate", url=url)
         record(session, "@playwright/mcp", "browser_snapshot")
 
     (folder / "orders.json").write_text(material.orders_json(150))
-    with connect([*programs.npm_program("mcp-server-filesystem"), "."], folder) as session:
+    with legacy([*programs.npm_program("mcp-server-filesystem"), "."], folder) as session:
         record(session, "@modelcontextprotocol/server-filesystem", "read_text_file", path="orders.json")
 
     repository = material.repository_with_changes(folder / "labels", file_count=7)
-    with connect([programs.python_server("mcp-server-git")], repository) as session:
+    with legacy([programs.python_server("mcp-server-git")], repository) as session:
         record(session, "mcp-server-git", "git_diff_unstaged", repo_path=".")
 
 
