@@ -24,6 +24,7 @@ class Settings(Struct, frozen=True):
     exempt: tuple[str, ...] = ()
     tools: str = "all"
     debug: bool = False
+    model_dir: Path | None = None
     claude_code_tokens: int | None = None
     """Claude Code's own MAX_MCP_OUTPUT_TOKENS."""
 

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from typing import Any
 
 import click
 
@@ -39,7 +40,7 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)
 
 
-def _dispatch(args: list[str]) -> object:
+def _dispatch(args: list[str]) -> Any:
     from mcp_cache_proxy.cli.proxy import proxy
 
     if "_MCP_CACHE_COMPLETE" in os.environ:

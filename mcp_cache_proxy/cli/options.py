@@ -54,6 +54,7 @@ cache_dir_option = option(
     metavar="DIR",
     help="Where results are kept.",
 )
+model_option = option("--model-dir", type=_folder, metavar="DIR", help="Take the model for semantic search from here.")
 store_options = _together(
     cache_dir_option,
     option("--store", "store_url", metavar="URL", help="Keep results in Redis: redis://… or rediss://…"),
@@ -87,6 +88,7 @@ proxy_options = _together(
         default="all",
         help="minimal adds only query_response and get_chunk.",
     ),
+    model_option,
     option("--debug", is_flag=True, help="Log decisions and timings to stderr."),
 )
 

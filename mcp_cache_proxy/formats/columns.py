@@ -16,7 +16,7 @@ _MISSING = frozenset(("", "NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "na
 _WHOLE = r"[-+]?(?:0|[1-9]\d{0,14})"
 _PLAIN = rf"(?:{_WHOLE}(?:\.\d+)?|-?\.\d+)(?:[eE][-+]?\d{{1,2}})?"
 # Spellings of numbers: a pattern for all of a column, one that proves it is not ambiguous, and the way to plain.
-_SPELLINGS = (
+_SPELLINGS: tuple[tuple[str, str, dict[str, str]], ...] = (
     (_PLAIN, "", {}),
     (
         rf"{_WHOLE}(?:,\d+)?|-?[1-9]\d{{0,2}}(?:\.\d{{3}})+(?:,\d+)?",

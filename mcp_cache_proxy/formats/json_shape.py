@@ -75,7 +75,8 @@ def _objects(objects: list[dict[str, Any]], depth: int, only: bool) -> str:
         names = ", ".join(clip(key, 30) for key in list(keys)[:3])
         return f"{{<{count}keys: {names}…>: {_describe(spread(members), depth - 1)}}}"
     fields = [
-        f"{clip(key, 40)}{'?' * (n < len(objects))}: {_describe([o[key] for o in objects if key in o], depth - 1, only)}"
+        f"{clip(key, 40)}{'?' * (n < len(objects))}: "
+        + _describe([value[key] for value in objects if key in value], depth - 1, only)
         for key, n in list(keys.items())[:_MOST_KEYS]
     ]
     return f"{{{', '.join(fields + ['…'] * (len(keys) > _MOST_KEYS))}}}"

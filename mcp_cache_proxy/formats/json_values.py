@@ -41,7 +41,7 @@ def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
     best = scores.index(max(scores))
     ranks = [0 if is_object else abs(at - best) for at in range(len(texts))]
     rooms = share_out(
-        [Child(len(text) + 1, *rest) for text, *rest in zip(texts, scores, ranks, strict=True)], room - 30
+        [Child(len(text) + 1, score, rank) for text, score, rank in zip(texts, scores, ranks, strict=True)], room - 30
     )
     shown = [
         labels[at] + pruned(members[at][1], focus, size - len(labels[at]), depth + 1)
@@ -50,7 +50,7 @@ def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
     if left := len(value) - len(rooms):
         names = [str(key) for at, (key, _) in enumerate(members) if at not in rooms] if is_object and left < 7 else []
         shown.append(f"…{left:,} more" + (f": {' '.join(names)[:80]}" if names else ""))
-    return "{%s}" % ",".join(shown) if is_object else f"[{','.join(shown)}]"
+    return ",".join(shown).join("{}" if is_object else "[]")
 
 
 def unescaped(text: str) -> str:

@@ -29,7 +29,7 @@ _UNKNOWN = ToolInfo()
 class Catalog:
     def __init__(self, settings: Settings) -> None:
         self._exempt = settings.exempt
-        self._definitions = {tool["name"]: tool for tool in definitions(settings)}
+        self._definitions: dict[str, Json] = {tool["name"]: tool for tool in definitions(settings)}
         self._server_tools: dict[str, ToolInfo] = {}
         self._own = {name: name for name in self._definitions}
         """The name that the model calls, to the name that we know."""

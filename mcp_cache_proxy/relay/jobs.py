@@ -50,7 +50,13 @@ class Jobs:
 
     def _answer(self, call: RunTool) -> None:
         started = time.perf_counter()
-        result = ToolCall(self._context, call.limits).answer(call.name, call.arguments)
+
+        def progress(done: float) -> None:
+            if isinstance(call.progress_token, str | int):
+                params = {"progressToken": call.progress_token, "progress": round(done, 3), "total": 1}
+                self._wires.to_client.write(messages.encode({"method": "notifications/progress", "params": params}))
+
+        result = ToolCall(self._context, call.limits, progress).answer(call.name, call.arguments)
         with self._wires.lock:
             wanted = self._wires.session.tool_finished(call.request_id)
         if wanted:

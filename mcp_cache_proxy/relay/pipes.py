@@ -33,7 +33,7 @@ class Outlet:
     def write_piece(self, data: Buffer) -> None:
         """The caller holds the lock."""
         view = memoryview(data)
-        self._line_unfinished = view[-1:] != b"\n"
+        self._line_unfinished = view[-1] != 10
         try:
             while view and self._open:
                 view = view[os.write(self._descriptor, view) :]

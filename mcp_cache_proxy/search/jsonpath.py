@@ -45,7 +45,7 @@ def find(query: str, data: Any) -> list[Match]:
 
 
 def _find_in_dialect(query: str, data: Any, refusal: str) -> list[Match]:
-    from jsonpath_ng.ext import parse
+    from jsonpath_ng.ext.parser import parse
 
     try:
         return [(lambda found=found: _dialect_path(found), found.value) for found in parse(query).find(data)]  # type: ignore[misc]

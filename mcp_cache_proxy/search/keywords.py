@@ -1,6 +1,5 @@
 """A text query: its exact phrase, its words, and where they stand in a text."""
 
-import os
 import re
 import unicodedata
 from typing import NamedTuple
@@ -47,7 +46,8 @@ class Keywords:
 
     def exact(self, text: str, folded: str) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
         """Where the phrase stands as typed: as words of its own, and inside longer ones."""
-        whole, inside = [], []
+        whole: list[tuple[int, int]] = []
+        inside: list[tuple[int, int]] = []
         for found in self._folded_phrase.finditer(folded):
             start, end = found.span()
             if self._phrase.fullmatch(text, start, end):
@@ -148,7 +148,7 @@ def _terms(query: str) -> list[Term]:
             for at in range(len(word) - 1) if pairs else [0]:
                 typed = word[at : at + 2] if pairs else word
                 folded = fold(typed)
-                root = os.path.commonprefix([stem(folded), folded])
+                root = next(stem(folded)[:n] for n in range(len(folded), -1, -1) if folded.startswith(stem(folded)[:n]))
                 root = root[:-1] if len(root) > 4 and root[-1] in "ey" else root
                 needle = root if len(root) > 2 else folded
                 terms.setdefault(folded, Term(typed, folded, needle, fold(compound[0]), part.start() + at))

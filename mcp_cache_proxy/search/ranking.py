@@ -141,7 +141,7 @@ class _Scorer:
         own = keywords.coverage(places)
         above, title = self._headings(index.view.trail(number))
         covered = [max(mine, 0.9 * theirs) for mine, theirs in zip(own, above, strict=True)]
-        nearby, start, end = keywords.cluster(places, _NEARBY_CHARS)
+        nearby, start, _ = keywords.cluster(places, _NEARBY_CHARS)
         counts = [0.0] * len(own)
         for place in places:
             counts[place.term] += place.quality

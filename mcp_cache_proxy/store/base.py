@@ -35,6 +35,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     tokens: int = 0
     created_at: float
     ttl_seconds: float
+    notes: dict[str, str] = {}
+    """What the repeat-call cache keeps with an answer."""
     used_at: float = 0
     """Filled in by the store, like `stored_bytes`."""
     stored_bytes: int = 0
@@ -59,8 +61,8 @@ class Store(Protocol):
     def delete(self, entry_id: str) -> bool:
         """Whether there was such an entry. Its attachments go with it."""
 
-    def entries(self) -> list[Entry]:
-        """The live entries of all scopes, newest first."""
+    def entries(self, prefix: str = "resp_") -> list[Entry]:
+        """The live entries whose ids start so, of all scopes, newest first."""
 
     def attach(self, entry_id: str, name: str, data: bytes) -> None:
         """Keep derived data with an entry, in place of any of that name (letters, digits and hyphens)."""
@@ -80,4 +82,5 @@ def new_id() -> str:
 
 
 def is_id(text: str) -> bool:
-    return re.fullmatch(r"resp_[0-9a-f]{12}", text) is not None
+    """Whether this names a response, or an answer kept for a repeated call."""
+    return re.fullmatch(r"resp_[0-9a-f]{12}|call_[0-9a-f]{12,96}", text) is not None

@@ -87,9 +87,9 @@ class FileStore:
         _remove(doomed)
         return True
 
-    def entries(self) -> list[Entry]:
+    def entries(self, prefix: str = "resp_") -> list[Entry]:
         live = []
-        for name in filter(is_id, self._names()):
+        for name in (name for name in self._names() if name.startswith(prefix)):
             with contextlib.suppress(StoreError):
                 live.append(replace(self.get(name, renew=False), stored_bytes=_size(self._folder / name)))
         return sorted(live, key=lambda entry: -entry.created_at)

@@ -58,7 +58,8 @@ class Usage:
             with contextlib.closing(sqlite3.connect(self._path, timeout=1)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")
                 database.execute(
-                    "CREATE TABLE IF NOT EXISTS totals (server, tool, measure, value, PRIMARY KEY (server, tool, measure))"
+                    "CREATE TABLE IF NOT EXISTS totals "
+                    "(server, tool, measure, value, PRIMARY KEY (server, tool, measure))"
                 )
                 yield database
         except (OSError, sqlite3.Error) as error:

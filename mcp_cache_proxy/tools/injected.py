@@ -26,8 +26,9 @@ Blocks = list[str | Json]
 
 
 class ToolCall:
-    def __init__(self, context: Context, limits: Limits) -> None:
-        self._context, self._limits = context, limits
+    def __init__(self, context: Context, limits: Limits, progress: Callable[[float], None] = lambda _: None) -> None:
+        """`progress` is told how much of long work is done, from 0 to 1."""
+        self._context, self._limits, self._progress = context, limits, progress
         self._response: Response | None = None
 
     def answer(self, name: str, given: object) -> Json:

@@ -74,7 +74,8 @@ class Summary:
             self.change.describe(_CHANGE_CHARS * room // _OUTLINE_CHARS) if self.change else "",
             outline.describe(document, room // 2 if self.change else room),
             self._about_blocks,
-            f"Search by keywords or /regex/: {call('query_response', response_id=self._id, query=outline.sample_words(document))}",
+            "Search by keywords or /regex/: "
+            + call("query_response", response_id=self._id, query=outline.sample_words(document)),
             self._example(),
             f"Read in order: {call('get_chunk', response_id=self._id, chunk_number=0)}",
             self._shell_hint(),
@@ -118,7 +119,8 @@ class Summary:
         about = [*gallery.problems[:3]]
         if left:
             about.append(
-                f"Left out, {plural(len(left), 'block')}: {', '.join(left[:3])}. See `mcp-cache show {self._id} --wire`."
+                f"Left out, {plural(len(left), 'block')}: {', '.join(left[:3])}. "
+                f"See `mcp-cache show {self._id} --wire`."
             )
         if cut := next((tile.picture for tile in gallery.tiles if tile.number is not None), None):
             how = "cut into tiles" if len(cut.boxes) > 1 else "shrunk to fit"
