@@ -15,9 +15,11 @@ PIPE_BYTES = 1 << 20
 if sys.platform == "win32":
     ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
     PASSED_SIGNALS: tuple[signal.Signals, ...] = ()
+    _KILL = signal.SIGTERM
 else:
     ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
     PASSED_SIGNALS = (signal.SIGUSR1, signal.SIGUSR2)
+    _KILL = signal.SIGKILL
 
 # Reads the server's group id, then waits on a pipe that only the proxy holds. If the proxy is killed, the pipe closes
 # and the whole group is ended. A parent-death signal would reach only the direct child, and only on Linux.
@@ -69,7 +71,7 @@ class ServerProcess:
         return False
 
     def kill(self) -> None:
-        self.send_signal(signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+        self.send_signal(_KILL)
         if self._watchdog:
             self._watchdog.kill()
             self._watchdog.wait()

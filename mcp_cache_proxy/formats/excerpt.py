@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from mcp_cache_proxy.formats.base import Focus
 
-_BREAKS = ("\n\n", ".\n", "\n", ". ", "。", "},", ", ", " ")
+_BREAKS = ("\n\n", "\n\r\n", "\n+\n", "\n \n", "\n-\n", ".\n", "\n", ". ", "。", "},", ", ", " ")
 _SHORTEST_PASSAGE, _LONGEST_PASSAGE = 350, 1000
 
 

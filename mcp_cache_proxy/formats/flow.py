@@ -14,7 +14,7 @@ from mcp_cache_proxy.formats.excerpt import frame, lines_around, marked, passage
 def aside(text: str) -> str:
     """Mark text that is no part of the sentence around it, so that a phrase is found across it.
 
-    One in round brackets is a link's target, and is shown only where the link matches the query.
+    One in round brackets is a link's target, and is shown only where the link is the passage's best match.
     """
     return f"\x02{text.replace(' ', '%20')}\x03"
 
@@ -121,11 +121,14 @@ class Flow(View):
         if not self.has_asides:
             return piece
 
+        best = focus.score(piece) if "\x02(" in piece else 0
+
         def resolve(found: re.Match[str]) -> str:
             if not found[1].startswith("("):
                 return " " + found[1]
-            label = piece[max(found.start() - 60, 0) : found.start()].rpartition("\x03")[2].rpartition("\n")[2]
-            return found[1] if not found[1].startswith("(#") and focus.score(f"{label} {found[1]}") else ""
+            label = piece[max(found.start() - 40, 0) : found.start()].rpartition("\x03")[2].rpartition("\n")[2]
+            wanted = not found[1].startswith("(#") and focus.score(f"{label} {found[1]}") > 0.9 * best > 0
+            return " " * (not label.endswith("]")) + found[1] if wanted else ""
 
         return re.sub("\x02([^\x02\x03]*)\x03", resolve, piece)
 

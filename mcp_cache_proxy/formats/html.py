@@ -52,8 +52,8 @@ _BLOCKS = frozenset(
     ]
 ) | {*_LEVELS, *_REGIONS}
 _UNSEEN = frozenset(("script", "style", "template", "noscript"))
-_CONTROLS = frozenset(("input", "select", "textarea", "button", "img", "meta", "iframe"))
-_TELLING = ("id", "name", "type", "action", "method", "value", "placeholder", "alt", "aria-label", "content", "src")
+_CONTROLS = frozenset(("input", "select", "textarea", "button", "meta", "iframe"))
+_TELLING = ("id", "name", "type", "action", "method", "value", "placeholder", "aria-label", "content", "src")
 _OPENING = r"(?im)^[ \t\ufeff]*<(?:(!doctype html|html|head|body)|div|section|main|table|ul|article|p|h1|form|nav)[\s>]"
 _UNSEEN_TRAIL = "not shown on the page"
 
@@ -110,9 +110,13 @@ class Html(Page["LexborNode"]):
                     if words:
                         writer.end_line(blocks[-1] or root)
                     blocks.append(node)
-                    if tag in _REGIONS:
+                    if tag == "hr":
+                        writer.rule()
+                    elif tag in _REGIONS:
                         writer.enter(_short_name(node))
                         words.append(start_tag(node) if tag in ("form", "dialog") else "")
+                elif tag == "img":
+                    words.append(f" {node.attrs.get('alt') or ''} ")
                 elif tag in _CONTROLS:
                     words.append(f" {start_tag(node)} ")
                 elif tag in ("td", "th", "option", "label"):

@@ -13,7 +13,16 @@ from msgspec import Raw
 from mcp_cache_proxy.formats import json_shape
 from mcp_cache_proxy.formats.base import Example, Focus, Hit, NoFocus, Trail, View, clip, stack
 from mcp_cache_proxy.formats.excerpt import passage_starts
-from mcp_cache_proxy.formats.json_values import Key, decode, jq_path, json_path, pruned, unescaped, with_characters
+from mcp_cache_proxy.formats.json_values import (
+    NAMING_KEYS,
+    Key,
+    decode,
+    jq_path,
+    json_path,
+    pruned,
+    unescaped,
+    with_characters,
+)
 from mcp_cache_proxy.jsontext import Buffer, dumps
 
 RECORD_BYTES = 3000
@@ -21,7 +30,7 @@ RECORD_BYTES = 3000
 
 _SHOWN_BYTES = 100_000
 _MAX_DEPTH = 60
-_NAME = rb'"(?:name|title|filename|path|key|label|id)":"([^"\\]{1,80})"'
+_NAME = rb'"(?:%s)":"([^"\\]{1,80})"' % "|".join(NAMING_KEYS).encode()
 
 _split = msgspec.json.Decoder(list[Raw] | dict[str, Raw]).decode
 
@@ -41,7 +50,7 @@ class Node:
     @cached_property
     def largest(self) -> "Node | None":
         """The member that makes up most of this value, if one does."""
-        if not 0 < len(self.members) < 200:
+        if not 0 < len(self.members) < (200 if isinstance(self.members, dict) else 3):
             return None
         key, raw = max(_items(self.members), key=lambda item: len(item[1]))
         return Node(raw, self, key) if len(raw) > 0.6 * len(self.raw) and len(self.keys) < _MAX_DEPTH else None
@@ -168,16 +177,17 @@ class Json(View):
             record, text = node, pruned(self._piece(node, index), focus, room)
         names = "/".join(filter(None, (above.name for above in _ancestors(record) if isinstance(above.key, int))))
         where = json_path(record.keys) + (f" (in {clip(names, 120)})" if names else "")
-        return Hit(where, text + _neighbours(record, room - len(text)))
+        return Hit(where, stack(text, _surroundings(record, room - len(text))))
 
     def outline(self, room: int) -> str:
-        records = self._records
-        first = next(iter(records.members.values() if isinstance(records.members, dict) else records.members), None)
-        shape = "Shape: $ = " + self.shape(room * 2 // 3)
-        if first is None or len(records.members) < 3 or self.elsewhere:
+        shape, records = "Shape: $ = " + self.shape(room * 3 // 4), self._records
+        is_map = isinstance(records.members, dict)
+        if self.elsewhere or len(records.members) < (12 if is_map else 2):
             return shape
-        key = next(iter(records.members)) if isinstance(records.members, dict) else 0
-        sample = pruned(Node(first).sample(), NoFocus(), max(min(room - len(shape), room // 2), 120))
+        key, first = next(_items(records.members))
+        if is_map and not all(memoryview(raw)[0] == ord("{") for _, raw in _items(records.members)):
+            return shape
+        sample = pruned(Node(first).sample(), NoFocus(), max(min(room - len(shape), room // 2), 160))
         return stack(shape, f"{json_path((*records.keys, key))} = {sample}")
 
     def example(self) -> Example:
@@ -298,15 +308,16 @@ def _record(node: Node) -> Node:
     return record
 
 
-def _neighbours(record: Node, room: int) -> str:
-    """The names beside a small item of a nested list, such as the other files of a folder."""
-    above = record.parent
-    if not (above and above.parent and above.parent.name and isinstance(record.key, int) and len(record.raw) < 120):
+def _surroundings(record: Node, room: int) -> str:
+    """For an item of a nested list: the names beside it, like the files of a folder, or the fields of its owner."""
+    items, room = record.parent, min(room, 400)
+    owner = items and items.parent
+    if not (items and owner and owner.parent and isinstance(position := record.key, int)) or room < 80:
         return ""
-    items = list(_items(above.members))
-    near = sorted(
-        range(max(record.key - 30, 0), min(record.key + 31, len(items))), key=lambda at: abs(at - int(record.key))
-    )
-    names = {at: Node(items[at][1]).name for at in near[1 : max(min(room, 400) // 18, 1)]}
-    listed = ", ".join(name for _, name in sorted(names.items()) if name)
-    return f"\nbeside: {listed}" + ", …" * (len(names) < len(items) - 1) if listed else ""
+    if record.name and len(record.raw) < 120 and isinstance(items.members, list):
+        near = range(max(position - 30, 0), min(position + 31, len(items.members)))
+        nearest = sorted(near, key=lambda at: abs(at - position))[1 : room // 18]
+        names = ", ".join(filter(None, (Node(items.members[at]).name for at in sorted(nearest))))
+        return names and f"beside: {names}" + ", …" * (len(nearest) < len(items.members) - 1)
+    fields = {key: decode(raw) for key, raw in _items(owner.members) if len(raw) < 200 and isinstance(key, str)}
+    return f"within: {pruned(fields, NoFocus(), room)}" if len(fields) > 2 else ""

@@ -1,7 +1,7 @@
 """The shape of JSON data: keys, types, lengths and usual values, from a sample of what is large."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any, TypeVar
 
 from msgspec import Raw
@@ -39,18 +39,18 @@ def length(value: list[Any] | dict[str, Any]) -> int:
 
 def shape(value: object, room: int) -> str:
     """The deepest description that fits."""
-    described = ""
-    for depth in range(1, _MAX_DEPTH + 1):
+    described = _describe([value], 1, only=True)
+    for depth in range(2, _MAX_DEPTH + 1):
         deeper = _describe([value], depth, only=True)
-        if deeper == described or (described and len(deeper) > room):
-            # An object's own keys matter more than keeping to the room.
-            return clip(deeper, room) if described.count(":") < 3 and len(deeper) > room else described
+        # A wrapper with one or two keys says nothing, so what it wraps is shown even if cut.
+        if deeper == described or (len(deeper) > room and described.count(": ") > 3):
+            break
         described = deeper
-    return clip(described, room)
+    return clip(described, room * 4 // 3)
 
 
-def _describe(values: list[Any], depth: int, only: bool = False) -> str:
-    """`only` says that there is one such value in the whole document, so it can be shown as it is."""
+def _describe(values: list[Any], depth: int, only: bool = False, above: Set[str] = frozenset()) -> str:
+    """`only` says that the document has one such value, which can then be shown. `above` are the parent's keys."""
     objects = [value for value in values if isinstance(value, dict)]
     arrays = [value for value in values if isinstance(value, list)]
     scalars = [value for value in values if not isinstance(value, dict | list)]
@@ -58,16 +58,24 @@ def _describe(values: list[Any], depth: int, only: bool = False) -> str:
     if arrays:
         items = spread([item for array in arrays for item in spread(array)])
         count = f"{length(arrays[0]):,} × " if only else ""
-        kinds.append(f"[{count}{_describe(items, depth)}]" if items else "[]")
+        kinds.append(f"[{count}{_items(items, depth, above)}]" if items else "[]")
     if scalars:
         kinds.append(clip(dumps(scalars[0]), 130 if len(str(scalars[0])) < 130 else 50) if only else _scalars(scalars))
     return "|".join(kinds)
 
 
+def _items(items: list[Any], depth: int, above: Set[str]) -> str:
+    keys = {key for item in items if isinstance(item, dict) for key in item}
+    is_tree = len(keys & above) > max(1, 0.7 * len(keys | above))
+    return "{the same keys}" if is_tree else _describe(items, depth)
+
+
 def _objects(objects: list[dict[str, Any]], depth: int, only: bool) -> str:
-    if not depth:
-        return "{…}"
     keys = Counter(key for value in objects for key in value)
+    if not depth:
+        names = ", ".join(clip(key, 24) for key in list(keys)[: 4 if len(keys) <= 4 else 2])
+        count = f"{length(objects[0]):,} keys: " if only and len(keys) > 4 else ""
+        return f"{{{count}{names}{'…' * (len(keys) > 4)}}}" if only or len(keys) <= 4 else "{…}"
     members = [member for value in objects for member in spread(list(value.values()))]
     alike = len(keys) > 12 and all(isinstance(member, dict) for member in members)
     if alike or (len(keys) > _MOST_KEYS and (only or len({type(member) for member in members}) == 1)):
@@ -76,7 +84,7 @@ def _objects(objects: list[dict[str, Any]], depth: int, only: bool) -> str:
         return f"{{<{count}keys: {names}…>: {_describe(spread(members), depth - 1)}}}"
     fields = [
         f"{clip(key, 40)}{'?' * (n < len(objects))}: "
-        + _describe([value[key] for value in objects if key in value], depth - 1, only)
+        + _describe([value[key] for value in objects if key in value], depth - 1, only, keys.keys())
         for key, n in list(keys.items())[:_MOST_KEYS]
     ]
     return f"{{{', '.join(fields + ['…'] * (len(keys) > _MOST_KEYS))}}}"

@@ -13,6 +13,8 @@ from mcp_cache_proxy.jsontext import Buffer, dumps
 
 Key = str | int
 
+NAMING_KEYS = ("name", "title", "filename", "path", "key", "label", "id")
+
 _MAX_DEPTH = 40
 _MEMBERS_READ = 2000
 
@@ -31,7 +33,7 @@ def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
         return whole
     if isinstance(value, str):
         return dumps(excerpt(value, focus, max(room * 15 // 16, 40)))
-    if not isinstance(value, dict | list) or depth > _MAX_DEPTH:
+    if not (value and isinstance(value, dict | list)) or depth > _MAX_DEPTH:
         return excerpt(whole, focus, room)
     is_object = isinstance(value, dict)
     members = list(value.items() if isinstance(value, dict) else enumerate(value))[:_MEMBERS_READ]
@@ -39,9 +41,10 @@ def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
     texts = [label + dumps(member) for label, (_, member) in zip(labels, members, strict=True)]
     scores = [focus.score(unescaped(text)) for text in texts]
     best = scores.index(max(scores))
-    ranks = [0 if is_object else abs(at - best) for at in range(len(texts))]
+    listed = not is_object or (len(members) > 12 and all(isinstance(member, dict) for _, member in members))
+    ranks = [1 + abs(at - best) if listed else -(not at or key in NAMING_KEYS) for at, (key, _) in enumerate(members)]
     rooms = share_out(
-        [Child(len(text) + 1, score, rank) for text, score, rank in zip(texts, scores, ranks, strict=True)], room - 30
+        [Child(len(text) + 1, score, rank) for text, score, rank in zip(texts, scores, ranks, strict=True)], room - 20
     )
     shown = [
         labels[at] + pruned(members[at][1], focus, size - len(labels[at]), depth + 1)

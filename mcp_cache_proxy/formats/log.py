@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
-from itertools import islice
 
 from mcp_cache_proxy.formats.base import Focus, Hit, Trail, clip, head_lines, listing, one_line, share, stack
 from mcp_cache_proxy.formats.flow import Flow
@@ -16,13 +15,15 @@ _TEST_LINE = r".*\b(?:PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?|ok)\b|\s*[✓✔✕�
 _CONTINUES = r"[\s>]|E  |Traceback |Caused by|During handling|The above exception|[\w.$]+(?:Error|Exception)\b"
 _DETAILS = ("DETAIL:  ", "HINT:  ", "CONTEXT:  ", "STATEMENT:  ")
 _REPORT = r"\n(?:_{3,} (\S.*) _{3,}|={3,} .* ={3,})\r?(?=\n)"
-_ALARMS = ("fatal", "panic", "critical", "error", "exception", "fail", "warn")
+_ALARMS = (b"fatal", b"panic", b"critical", b"severe", b"error", b"exception", b"fail", b"warn")
 _ALARM = (
     r"\b(?:FATAL|PANIC|CRITICAL|SEVERE|ERROR|FAIL(?:ED|URE)?|WARN(?:ING)?)\b|\b\w+(?:Error|Exception)(?::|$)"
     r"|\b(?:[Ee]rror|[Ff]atal|panic|[Ww]arning)[:\]\[]|level\W{1,3}(?:error|fatal|warn)"
 )
 _COUNTED_LINES = 20_000
+_KINDS = 1000
 _ALARMS_READ = 2000
+_AMPLE_ROOM = 800
 
 
 class Log(Flow):
@@ -55,10 +56,16 @@ class Log(Flow):
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Hit:
         hit = super().show(index, focus, room, taken)
         first = next(number for number in range(index, -1, -1) if self.opens(number))
-        if self.trail(index) or (first in hit.covers and not hit.text.startswith(("…", " ", "\t"))):
-            return hit
         opening = self.passages[first].partition("\n")[0]
-        return hit if opening[:40] in hit.text else hit._replace(text=f"{clip(opening, 200)}\n{hit.text}")
+        if not self.trail(index) and opening[:40] not in hit.text:
+            return hit._replace(text=f"{clip(opening, 200)}\n{hit.text}")
+        # Where hits are few and the entry is short, what happened next is worth its room.
+        text, last = hit.text, hit.covers[-1]
+        while room > _AMPLE_ROOM and last + 1 < len(self.passages) and last + 1 not in taken and last < index + 5:
+            if len(text) + len(self.passages[last + 1]) > room // 2:
+                break
+            text, last = f"{text}\n{self.passages[last + 1].rstrip()}", last + 1
+        return Hit(hit.where, text, range(hit.covers[0], last + 1))
 
     def outline(self, room: int) -> str:
         total = self.text.count("\n") + (not self.text.endswith("\n"))
@@ -73,35 +80,41 @@ class Log(Flow):
         )
 
     def _repeated(self, total: int, room: int) -> str:
-        step = max(len(self.text) // 20, len(self.text) * _COUNTED_LINES // max(total, 1) // 20)
-        sampled = total > _COUNTED_LINES
-        size = len(self.text) * _COUNTED_LINES // total // 20
-        text = "".join(self.text[at : at + size] for at in range(0, len(self.text), step)) if sampled else self.text
-        lines = text.encode().translate(_ZEROS).split(b"\n")
+        step = len(self.text) // 20 + 1
+        size = min(step * _COUNTED_LINES // max(total, 1), step)
+        sample = "".join(self.text[at : at + size] for at in range(0, len(self.text), step))
+        lines = Counter(sample.encode().translate(_ZEROS).split(b"\n"))
         counts: Counter[str] = Counter()
-        for line, count in Counter(lines).most_common(500):
+        for line, count in lines.most_common(_KINDS):
             counts[_template(line.decode())] += count
-        common = [(line, count) for line, count in counts.most_common(8) if count > 2 and line.strip("# ")]
-        scale = total / len(lines) if sampled else 1
-        about = "~" if sampled or len(set(lines)) > 500 else ""
-        items = (f"{about}{count * scale:,.0f}× {_ends(line, 90)}" for line, count in common)
-        return listing("Most repeated", items, 0, room + 40, "\n")
+        scale, about = total / lines.total(), "~" * (size < step or len(lines) > _KINDS)
+        common = [
+            (line, n) for line, n in counts.most_common(8) if n > max(lines.total() / 100, 2) and line.strip("# ")
+        ]
+        # What all of them start with is the logger's prefix.
+        shared = min((_shared(common[0][0], line) for line, _ in common[1:4]), default=0)
+        start = common[0][0].rfind(" ", 0, shared) + 1 if shared > 12 else 0
+        items = (
+            f"{about}{count * scale if about else count:,.0f}× "
+            + ("…" + clip(line[start:], 70) if start and line[:start] == common[0][0][:start] else clip(line, 100))
+            for line, count in common
+        )
+        return listing("Most repeated (# is any number)", items, 0, room + 60, "\n")
 
     def _alarms(self) -> list[str]:
-        lowered, alarm = self.text.encode().lower(), re.compile(_ALARM)
-        starts = {
-            lowered.rfind(b"\n", 0, found.start()) + 1
-            for word in _ALARMS
-            for found in islice(re.finditer(word.encode(), lowered), _ALARMS_READ)
-        }
-        data, kinds = self.text.encode(), dict[str, list[str]]()
-        for start in sorted(starts):
+        data, alarm = self.text.encode(), re.compile(_ALARM)
+        lowered, kinds = data.lower(), dict[str, list[str]]()
+        places = [[found.start() for found in re.finditer(word, lowered)] for word in _ALARMS]
+        # Of a word that is everywhere, the first and last lines stand for the rest.
+        read = [at[:_ALARMS_READ] + at[_ALARMS_READ:][-_ALARMS_READ:] for at in places]
+        for start in sorted({lowered.rfind(b"\n", 0, at) + 1 for places_read in read for at in places_read}):
             line = data[start : start + 400].partition(b"\n")[0].decode(errors="ignore").strip()
             if found := alarm.search(line):
-                kinds.setdefault(_template(line[found.start() :]), []).append(line[_stamp_end(line, found.start()) :])
-        rarest = sorted(kinds.items(), key=lambda kind: (kind[0].lower().startswith("warn"), len(kind[1])))
-        more = "+" * (len(starts) >= _ALARMS_READ)
-        return [(f"{len(lines):,}{more}× " if lines[1:] else "") + clip(lines[0], 200) for _, lines in rarest]
+                message = line[_stamp_end(line, found.start()) :]
+                kinds.setdefault(_template(message), []).append(message)
+        rarest = sorted(kinds.values(), key=lambda lines: ("warn" in lines[0][:40].lower(), len(lines)))
+        more = "+" * (read != places)
+        return [(f"{len(lines):,}{more}× " if lines[1:] else "") + clip(lines[0], 200) for lines in rarest]
 
 
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
@@ -117,8 +130,8 @@ def _stamp_end(line: str, alarm_start: int) -> int:
     return alarm_start if alarm_start < 70 and re.match(_STAMPED, line) and line[alarm_start + 1].isupper() else 0
 
 
-def _ends(line: str, room: int) -> str:
-    return line if len(line) <= room else f"{line[: room // 4]}…{line[-room * 3 // 4 :]}"
+def _shared(one: str, other: str) -> int:
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), 0)
 
 
 def _places(text: str, word: str) -> Iterator[int]:

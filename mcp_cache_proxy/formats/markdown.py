@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from mcp_cache_proxy.formats.base import Trail, listing, one_line, stack
+from mcp_cache_proxy.formats.base import Trail, clip, listing, one_line, stack
 from mcp_cache_proxy.formats.flow import Flow, Nesting, aside
 from mcp_cache_proxy.units import plural
 
@@ -36,8 +36,9 @@ class Markdown(Flow):
 
     def outline(self, room: int) -> str:
         headings = [(level, title) for _, level, title in _headings(self.text)]
-        opening = re.search(r"(?m)^[^\W\d_][^\n]{40}(?:[^\n]|\n(?!\n)){0,400}", self.text[:4000])
+        opening = re.search(r"(?m)^(?!Contents of )[^\W\d_].{40}(?:.|\n(?![\n#])){0,400}", self.text[:4000])
         return stack(
+            clip(self.text[:300].partition("\n")[0], 200) if self.text.startswith("Contents of ") else "",
             f"Starts: {one_line(_plain(opening[0]), room // 5)}" if opening else "",
             headings_outline(headings, room * 3 // 4),
         )

@@ -51,6 +51,11 @@ class Writer(Generic[A]):
         self._section(0, "")
         self._regions -= 1
 
+    def rule(self) -> None:
+        """A horizontal rule ends a passage, and the term that headed it."""
+        self._section(TERM_LEVEL, "")
+        self.sections[-1:] += [(self._length, self._nesting.trail)] * (self.sections[-1][0] < self._length)
+
     def _section(self, level: int, name: str) -> None:
         trail = self._nesting.open(10 * self._regions + level, name)
         if self.sections and self.sections[-1][0] == self._length:

@@ -3,46 +3,44 @@
 from typing import NamedTuple
 
 _SMALL = 70
-_LEAST_USEFUL = 90
+_LEAST_USEFUL = 140
 
 
 class Child(NamedTuple):
     size: int
     score: float
     rank: int = 0
-    """Among members that do not match, lower ranks come first, then smaller sizes."""
+    """Below zero for what names the record, zero for its fields, and above for one of many of a kind."""
 
 
 def share_out(children: list[Child], room: int) -> dict[int, int]:
     """The room for each member to be shown, by position.
 
-    The best match comes first, but leaves space for the small members: the answer is often a sibling.
+    The best match comes first, but leaves space for the small fields: the answer is often a sibling.
     """
     rooms: dict[int, int] = {}
     positions = range(len(children))
-    matches = sorted(
-        (at for at in positions if children[at].score), key=lambda at: (-children[at].score, children[at].size)
-    )
-    if matches:
-        best = matches[0]
-        siblings = sum(child.size for at, child in enumerate(children) if at != best and child.size <= _SMALL)
-        rooms[best] = min(children[best].size, max(room - siblings, room // 2, _LEAST_USEFUL))
+    best = max(positions, key=lambda at: (children[at].score, -children[at].size))
+    top = children[best].score
+    if top:
+        fields = (child for at, child in enumerate(children) if at != best and child.rank <= 0)
+        spared = sum(child.size for child in fields if child.size <= _SMALL)
+        rooms[best] = min(children[best].size, max(room - spared, room // 2, _LEAST_USEFUL))
         room -= rooms[best]
 
-    def order(at: int) -> tuple[int, float]:
-        child = children[at]
-        if at in matches[1:4]:
-            return 0, child.size / 3
-        return child.rank, child.size
+    def order(at: int) -> tuple[float, float, int]:
+        size, score, rank = children[at]
+        if rank > 0:
+            return (0.5, -score, at) if score > 0.8 * top else (rank, 0, at)
+        return rank, size / 3 if score > 0.5 * top else size, at
 
     skipped = []
-    for at in sorted(set(positions) - rooms.keys(), key=lambda at: (order(at), at)):
-        if children[at].size <= room:
-            rooms[at] = children[at].size
-            room -= rooms[at]
-        else:
+    for at in sorted(set(positions) - rooms.keys(), key=order):
+        size, _, rank = children[at]
+        if size <= room or (rank < 0 and size <= _SMALL):
+            rooms[at], room = size, room - size
+        elif rank <= 0 or not rooms:
             skipped.append(at)
-    # What is left goes to members that can be shown in part.
-    for at in sorted(skipped, key=lambda at: -children[at].score)[: room // _LEAST_USEFUL][:3]:
-        rooms[at] = max(room // min(len(skipped), 3), _LEAST_USEFUL)
-    return rooms
+    # What is left goes to the fields that can be shown in part.
+    partial = sorted(skipped, key=lambda at: -children[at].score)[: min(room // _LEAST_USEFUL, 3) if rooms else 1]
+    return rooms | {at: max(room // len(partial), _LEAST_USEFUL // 2) for at in partial[: 3 * (room > 0)]}

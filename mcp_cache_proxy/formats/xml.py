@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from mcp_cache_proxy.formats.base import Focus, Hit, NoFocus, Trail, View, clip, listing, stack
@@ -55,7 +56,7 @@ class Xml(View):
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Hit:
         place = self._places[index]
-        return Hit(self.key(index, focus), _pruned(place.element, focus, room, 0 if place.whole else _MAX_DEPTH - 1))
+        return Hit(self.key(index, focus), _pruned(place.element, focus, room))
 
     def key(self, index: int, focus: Focus) -> str:
         *above, last = _lineage(self._places[index])
@@ -85,7 +86,7 @@ class Xml(View):
 
 def _records(place: _Place, depth: int) -> Iterator[_Place]:
     element = place.element
-    if depth >= _MAX_DEPTH or (depth and len(list(element.iter())) <= _RECORD_ELEMENTS):
+    if depth >= _MAX_DEPTH or (depth and _is_record(element)):
         yield place
         return
     many = len(element) > _RECORD_ELEMENTS
@@ -93,6 +94,12 @@ def _records(place: _Place, depth: int) -> Iterator[_Place]:
     for position, child in enumerate(element):
         if many or len(child):
             yield from _records(_Place(child, place, position), depth + 1)
+
+
+def _is_record(element: "Element") -> bool:
+    """Small, or of middling size and no list of things that have parts."""
+    members = list(islice(element.iter(), _RECORD_ELEMENTS + 1))
+    return len(members) < 25 or (len(members) <= _RECORD_ELEMENTS and sum(map(bool, map(len, members))) < 12)
 
 
 def _words(place: _Place) -> str:
@@ -106,23 +113,45 @@ def _words(place: _Place) -> str:
 
 
 def _pruned(element: "Element", focus: Focus, room: int, depth: int = 0) -> str:
-    tag = _local(element.tag)
-    opening = clip("<" + tag + "".join(f' {_local(k)}="{v}"' for k, v in element.attrib.items()), max(room, 200))
-    mixed = (element.text or "").strip() or any((child.tail or "").strip() for child in element)
-    if mixed or not len(element) or depth >= _MAX_DEPTH:
-        text = excerpt(" ".join("".join(element.itertext()).split()), focus, max(room - len(opening), 80))
-        return f"{opening}>{text}</{tag}>" if text else f"{opening}/>"
+    if len(whole := _written(element, room)) <= room:
+        return whole
+    opening, closing = clip(_opening(element), max(room, 200)) + ">", f"</{_local(element.tag)}>"
+    if _is_text(element) or depth >= _MAX_DEPTH:
+        return opening + excerpt(_text(element), focus, max(room - len(opening), 80)) + closing
     seen: Counter[str] = Counter()
     children = []
-    for child in element[:2000]:
-        whole = _pruned(child, focus, 10**6, _MAX_DEPTH if depth > 8 else depth + 1) if len(child) < 200 else "…" * room
+    for child in element[: 2 * _RECORD_ELEMENTS]:
+        written = _written(child, 20_000)
         seen[child.tag] += 1
         # The fiftieth translation says less than the first element of another kind.
-        children.append(Child(len(whole), focus.score(whole), rank=min(seen[child.tag] - 1, 3) * 1000))
-    rooms = share_out(children, room - len(opening) - len(tag) - 20)
+        rank = -1 if _local(child.tag) in _NAMING else seen[child.tag] - 1
+        children.append(Child(len(written), focus.score(written), rank))
+    rooms = share_out(children, room - len(opening) - len(closing) - 16)
     shown = "".join(_pruned(element[at], focus, size, depth + 1) for at, size in sorted(rooms.items()))
     left = len(element) - len(rooms)
-    return f"{opening}>{shown}{f'<!-- {left:,} more -->' if left else ''}</{tag}>"
+    return opening + shown + f"<!-- {left:,} more -->" * bool(left) + closing
+
+
+def _written(element: "Element", enough: int, depth: int = 0) -> str:
+    """Without layout. Stops soon after `enough` characters."""
+    inner = _text(element) if _is_text(element) or depth >= _MAX_DEPTH else ""
+    for child in () if inner else element:
+        if len(inner) > enough:
+            break
+        inner += _written(child, enough - len(inner), depth + 1)
+    return _opening(element) + (f">{inner}</{_local(element.tag)}>" if inner else "/>")
+
+
+def _opening(element: "Element") -> str:
+    return f"<{_local(element.tag)}" + "".join(f' {_local(name)}="{value}"' for name, value in element.attrib.items())
+
+
+def _is_text(element: "Element") -> bool:
+    return not len(element) or bool((element.text or "").strip() or (element[0].tail or "").strip())
+
+
+def _text(element: "Element") -> str:
+    return " ".join("".join(element.itertext()).split())
 
 
 def _lineage(place: _Place) -> list[_Place]:
@@ -136,8 +165,11 @@ def _step(place: _Place) -> str:
 
 
 def _naming(element: "Element") -> str:
+    # The name may sit in a first child that only wraps the element's own fields.
+    wrapper = element[0][:3] if 0 < len(element) < 4 and len(element.findall(element[0].tag)) == 1 else []
+    fields = {_local(child.tag): child.text for child in (*wrapper, *element[:5])}
     for name in _NAMING:
-        if value := element.get(name) or next((c.text for c in element[:5] if _local(c.tag) == name), None):
+        if value := element.get(name) or fields.get(name):
             return value.strip()
     return ""
 

@@ -8,7 +8,7 @@ from mcp_cache_proxy.formats.base import clip, listing
 from mcp_cache_proxy.search.page import Found, Request
 from mcp_cache_proxy.search.ranking import Candidate
 
-USUAL_CHARS = 1750
+USUAL_CHARS = 2100
 
 _USUAL_HITS = 10
 _LEAST_ROOM = 230
@@ -54,8 +54,8 @@ def fill_page(
 def _share(room: int, rivals: Sequence[Candidate], first: bool) -> int:
     """A hit that stands out gets most of the room; equals get equal parts."""
     best = rivals[0].score or 1
-    claims = sum(min(rival.score / best, 1) ** 2 * (0.6 if first else 0.8) for rival in rivals[1:])
-    return max(min(int(room / (1 + claims)) - 60, 1100), _LEAST_ROOM - 40)
+    claims = sum(min(rival.score / best, 1) ** 2 * (0.45 if first else 0.8) for rival in rivals[1:])
+    return max(min(int(room / (1 + claims)) - 60, 1200), _LEAST_ROOM - 40)
 
 
 def _gist(candidate: Candidate) -> str:

@@ -19,6 +19,7 @@ _SCORED = 150
 
 _NEARBY_CHARS = 220
 _EDGES = '\n",|\t;#=\x02'
+_DEFINES = ("def ", "class ", "function ", "func ", "fn ", "#define ", "struct ", "interface ")
 
 
 class Candidate(Struct, gc=False):
@@ -186,7 +187,7 @@ class _Scorer:
         return sum(self._keywords.weights[term] for term in joined)
 
     def _standing_alone(self, places: list[Place], folded: str) -> float:
-        """The worth of the best run of matches that is a whole value, cell or line: what the passage is about."""
+        """The worth of the best run of matches that is a whole value, cell or line, or a name being defined."""
         best, first = 0.0, 0
         for last, place in enumerate(places):
             if last and place.start - places[last - 1].end > 2:
@@ -196,6 +197,7 @@ class _Scorer:
                 folded[max(start - 3, 0) : start].rstrip(" `*+-")[-1:],
                 folded[place.end : place.end + 3].lstrip(" `*")[:1],
             )
-            if before in _EDGES and after in _EDGES + "(:":
+            defined = folded.endswith(_DEFINES, 0, start - (folded[start - 1 : start] == "_"))
+            if defined or (before in _EDGES and after in _EDGES + "(:["):
                 best = max(best, self._keywords.worth(self._keywords.coverage(places[first : last + 1])))
         return best

@@ -36,8 +36,10 @@ def sample_words(document: Document) -> str:
     """A word of the document, so that the example of a search finds something."""
     text = document.main.text
     middle = text[len(text) // 2 :][:2000] + text[:2000]
-    found = re.search(r"""(?<=[\s>"',])[A-Z][a-z]{4,12}\b""", middle) or re.search(
-        r"(?<![\w\\])[^\W\d_]{3,12}\b|\w{1,12}", middle
+    found = (
+        re.search(r"""(?<=[\s>"',])[A-Z][a-z]{4,12}\b""", middle)
+        or re.search(r"(?<![\w\\])[^\W\d_]{4,12}\b", middle)
+        or re.search(r"(?<!\\)\w{1,12}", middle)
     )
     return found[0] if found else clip(text.strip(), 8).rstrip("…") or "keywords"
 
@@ -51,7 +53,11 @@ def _compact(note: str) -> str:
     """Without what repeats the model's own call or only frames the data."""
     note = re.sub(r"### Ran Playwright code\n```\w*\n.*?\n```", "", note, flags=re.DOTALL)
     lines = (line.strip() for line in note.splitlines())
-    return "\n".join(line for line in lines if line and not re.fullmatch(r"```\w*|#+ (?:Result|Page|Snapshot)", line))
+    return "\n".join(
+        line
+        for line in lines
+        if line and not re.fullmatch(r"```\w*|#+ (?:Result|Page|Snapshot|Latest page snapshot)", line)
+    )
 
 
 def _both_ends(note: str, room: int) -> str:
