@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Sequence
 
 import click
 
@@ -33,3 +34,14 @@ def echo_exactly(data: bytes) -> None:
         echo(data.decode(errors="replace"))
     else:
         click.echo(data, nl=False)
+
+
+def echo_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> None:
+    """The first columns are text, aligned left; the others are figures."""
+    cells = [[" ".join(printable(cell).splitlines())[:60] for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        padded = (
+            cell.ljust(widths[at]) if at < text_columns else cell.rjust(widths[at]) for at, cell in enumerate(row)
+        )
+        click.echo(styled("  ".join(padded).rstrip(), bold=not number))

@@ -70,9 +70,17 @@ class View:
         raise NotImplementedError
 
     @classmethod
-    def read(cls, text: str) -> tuple[int, Self] | None:
-        start = cls.start_in(text)
-        return None if start is None else (start, cls(text[start:]))
+    def end_in(cls, text: str, start: int) -> int:
+        """Where this format ends, before any lines of prose."""
+        return len(text)
+
+    @classmethod
+    def read(cls, text: str) -> tuple[int, int, Self] | None:
+        """The span that is in this format, and its view."""
+        if (start := cls.start_in(text)) is None:
+            return None
+        end = cls.end_in(text, start)
+        return start, end, cls(text[start:end])
 
     @property
     def passages(self) -> Sequence[str]:

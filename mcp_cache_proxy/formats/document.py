@@ -19,8 +19,9 @@ NOTE_CHARS = 1500
 _MOST_BLOCKS = 8
 _MAX_WRAPPERS = 6
 _NOTICE = (
-    r"(?i)<error>|<system|(?=[\[(*_]*[a-z]+\b[:,]? ).{0,300}?"
-    r"\b(?:truncated|next page|more (?:results|rows|items)|cursor|start_index|important|showing \d|must be)\b"
+    r"<error>|<system|(?=[\[(*_]*(?:[A-Z]+ ?[A-Z]*: |Note: |Warning: |[A-Z][a-z]* )(?:[^\s,;]+,? ){3}).{0,300}?"
+    r"\b(?i:truncated|next page|more (?:results|rows|items)|cursor|start_index|important|showing \d|must be)"
+    r"|[\[(*_]*(?:[A-Z]+ )?IMPORTANT: |[\[(*_]*Showing \d"
 )
 
 
@@ -110,7 +111,7 @@ def _core(text: str) -> tuple[int, int, View | str]:
     for candidate in FORMATS:
         with contextlib.suppress(Exception):  # A format that fails on a text must not cost the result.
             if found := candidate.read(text):
-                return found[0], len(text), found[1]
+                return found
     return 0, len(text), Plain(text)
 
 

@@ -81,7 +81,7 @@ class Html(Page["LexborNode"]):
         return first.start() if bare and text[-200:].rstrip().endswith(">") else None
 
     def write(self, writer: Writer["LexborNode"]) -> None:
-        words, unseen = writer.words, []
+        words, starts, unseen = writer.words, writer.block_starts, []
         blocks = [root := self.tree.root]
         assert root
         path: list[tuple[LexborNode, str]] = []
@@ -93,8 +93,11 @@ class Html(Page["LexborNode"]):
                     blocks.pop()
                     if words:
                         writer.end_line(node, _LEVELS.get(tag, 0))
+                    starts.pop()
                     if tag in _REGIONS:
                         writer.leave()
+                elif tag in ("button", "select", "textarea"):
+                    words.append(f"</{tag}> ")
                 elif tag == "a" and (target := node.attrs.get("href")):
                     words.append(aside(f"({clip(''.join(target.split()), 300)})"))
             elif (tag := node.tag or "") == "-text":
@@ -110,6 +113,7 @@ class Html(Page["LexborNode"]):
                     if words:
                         writer.end_line(blocks[-1] or root)
                     blocks.append(node)
+                    starts.append(writer.length)
                     if tag == "hr":
                         writer.rule()
                     elif tag in _REGIONS:
@@ -118,7 +122,7 @@ class Html(Page["LexborNode"]):
                 elif tag == "img":
                     words.append(f" {node.attrs.get('alt') or ''} ")
                 elif tag in _CONTROLS:
-                    words.append(f" {start_tag(node)} ")
+                    words.append(" " + start_tag(node))
                 elif tag in ("td", "th", "option", "label"):
                     words.append(" " if tag == "label" or node.prev is None else " | ")
                 path.append((node, tag))
@@ -126,9 +130,8 @@ class Html(Page["LexborNode"]):
                 continue
             node = node.next
         for node in unseen:
-            writer.enter(_UNSEEN_TRAIL)
+            writer.reset(_UNSEEN_TRAIL)
             writer.add_line(" ".join((node.text() or node.html or "").split()), node)
-            writer.leave()
 
     def locator(self, line: int) -> str:
         return selector(self.written.anchors[line])

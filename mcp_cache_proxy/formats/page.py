@@ -12,6 +12,8 @@ A = TypeVar("A")
 TERM_LEVEL = 7
 """A term in a definition list heads its definition, below any heading."""
 
+_CARD_LEAD_CHARS = 300
+
 
 class Writer(Generic[A]):
     """Collects a page's lines. Each remembers an anchor: the node that it came from."""
@@ -22,9 +24,12 @@ class Writer(Generic[A]):
         self.sections: list[tuple[int, Trail]] = []
         self.words: list[str] = []
         """The line being written."""
-        self._length = 0
+        self.length = 0
         self._nesting = Nesting()
         self._regions = 0
+        self._region_start = -1
+        self.block_starts: list[int] = []
+        """The length at which each of the open blocks began."""
 
     def end_line(self, anchor: A, level: int = 0) -> None:
         """Finish the line, as a heading if it has a level."""
@@ -33,18 +38,19 @@ class Writer(Generic[A]):
         if line:
             if level:
                 title = "".join(line.replace("\x03", "\x02").split("\x02")[::2]).strip("¶#§ ")
-                self._section(level, one_line(title, 120))
+                self._section(level, one_line(title, 120), self._card_start())
                 line = f"{'#' * level} {line}" if level < TERM_LEVEL else line
             self.add_line(line, anchor)
 
     def add_line(self, line: str, anchor: A) -> None:
         self.lines.append(line)
         self.anchors.append(anchor)
-        self._length += len(line) + 1
+        self.length += len(line) + 1
 
     def enter(self, name: str) -> None:
         """Start a region, such as a form or a dialog. Headings inside it end with it."""
         self._regions += 1
+        self._region_start = self.length
         self._section(0, name)
 
     def leave(self) -> None:
@@ -54,14 +60,25 @@ class Writer(Generic[A]):
     def rule(self) -> None:
         """A horizontal rule ends a passage, and the term that headed it."""
         self._section(TERM_LEVEL, "")
-        self.sections[-1:] += [(self._length, self._nesting.trail)] * (self.sections[-1][0] < self._length)
+        self.sections[-1:] += [(self.length, self._nesting.trail)] * (self.sections[-1][0] < self.length)
 
-    def _section(self, level: int, name: str) -> None:
-        trail = self._nesting.open(10 * self._regions + level, name)
-        if self.sections and self.sections[-1][0] == self._length:
+    def reset(self, name: str) -> None:
+        """Start a section that is under no heading."""
+        self._section(-1, name)
+
+    def _card_start(self) -> int:
+        """What stands above a heading in its own block, such as a badge or a form's tag, belongs to it."""
+        last = self.sections[-1][0] if self.sections else 0
+        floor = max(last + (last != self._region_start), self.length - _CARD_LEAD_CHARS)
+        self._region_start = -1
+        return next((start for start in self.block_starts[-8:] if start >= floor), self.length)
+
+    def _section(self, level: int, name: str, start: int | None = None) -> None:
+        trail, start = self._nesting.open(10 * self._regions + level, name), self.length if start is None else start
+        if self.sections and self.sections[-1][0] == start:
             self.sections.pop()
         if name or not self.sections or self.sections[-1][1] != trail:
-            self.sections.append((self._length, trail))
+            self.sections.append((start, trail))
 
 
 class Page(Flow, Generic[A]):

@@ -68,8 +68,10 @@ class Walk:
             closed = self._open.pop()
             if closed.role == "link":
                 self._words.append(closed.handle)
-            elif self._words:
+                continue
+            if self._words:
                 self._end_line(closed.anchor, closed.level)
+            self._writer.block_starts.pop()
             if closed.role in _REGIONS:
                 self._writer.leave()
         if not depth:
@@ -81,6 +83,7 @@ class Walk:
             self._end_line(above.anchor)
         if role in _REGIONS:
             self._writer.enter(f'{role} "{clip(name, 60)}"' if name else role)
+        self._writer.block_starts.append(self._writer.length)
         level = TERM_LEVEL if role == "term" else heading_level(state) if role == "heading" else 0
         named = above.named or bool(name and level)
         self._open.append(_Open(depth, role, handle or above.anchor, role in _SENTENCES, named, level))

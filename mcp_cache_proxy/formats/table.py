@@ -45,6 +45,13 @@ class Table(View):
     def start_in(cls, text: str) -> int | None:
         return dialect.start if (dialect := _dialect(text)) else None
 
+    @classmethod
+    def end_in(cls, text: str, start: int) -> int:
+        """Before a footer such as `(12 rows)`, which would be counted as a row."""
+        dialect, floor = _dialect(text), max(len(text) - 1000, start)
+        last = max(text.rfind(mark, floor) for mark in (dialect.delimiter if dialect else "\n", '"'))
+        return end if last >= 0 and (end := text.find("\n", last)) >= 0 and text[end:].strip() else len(text)
+
     @property
     def passages(self) -> Sequence[str]:
         return self._rows

@@ -24,6 +24,8 @@ def fill_page(
     plain = request.limit is not None or request.offset > 0
     room = request.room(USUAL_CHARS, 600)
     end = len(order) if plain else len(order) - sum(map(len, alike.values()))
+    if not plain and not order[0].hidden:
+        end = next((at for at in range(end) if order[at].hidden), end)
     most = request.limit or _USUAL_HITS
     hits: list[Found] = []
     shown: dict[View, dict[int, str]] = {}

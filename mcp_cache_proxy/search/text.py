@@ -53,15 +53,15 @@ class TextSearch:
 
     def headline(self) -> str:
         ranked = self.ranked
-        exact = sum(found.exact for found in ranked)
+        exact = sum(found.exact for found in ranked if not found.hidden)
         unseen = sum(found.exact for found in ranked if found.hidden)
-        places = sum(found.exact > 0 for found in ranked)
+        places = sum(found.exact > 0 and not found.hidden for found in ranked)
         near = sum(not found.exact and not found.lacks for found in ranked)
         inside = sum(found.inside for found in ranked if found.lacks and not found.exact)
         partial = sum(bool(found.lacks) and not (found.exact or found.inside) for found in ranked)
-        first = plural(exact, "exact match", "exact matches") if exact else "No exact match"
+        first = plural(exact, "exact match", "exact matches") if exact or unseen else "No exact match"
         first += f" in {plural(places, 'passage')}" * (places < exact)
-        first += f" ({unseen:,} of them in scripts or styles)" * bool(unseen)
+        first += f" on the page, {unseen:,} in scripts or styles" * bool(unseen)
         counts = ((inside, "inside longer words"), (near, "near (all the words)"), (partial, "with some of the words"))
         return "; ".join([first, *(f"{count:,} {kind}" for count, kind in counts if count)]) + "."
 

@@ -1,12 +1,15 @@
 """What JSONPath and jq share: the data that they see, and a page of values."""
 
+import re
 from collections.abc import Iterable
+
+from msgspec import Raw
 
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
 from mcp_cache_proxy.formats.base import NoFocus
 from mcp_cache_proxy.formats.json_values import decode, pruned
-from mcp_cache_proxy.jsontext import Buffer
+from mcp_cache_proxy.jsontext import Buffer, loads
 from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
 
 _USUAL_CHARS = 4000
@@ -15,13 +18,18 @@ _USUAL_VALUES = 50
 
 def data_of(document: Document) -> Buffer:
     """The largest part that is data. A JSON object stays the root, even where one of its fields is a part too."""
-    for part in sorted(document.parts, key=lambda part: (bool(part.label.startswith("$")), -len(part.text))):
+    for part in sorted(document.parts, key=lambda part: (part.label.startswith("$"), -len(part.text))):
         if (data := part.data()) is not None:
             return data
+    cause = f"This result is {document.main.name}, not JSON or a table"
+    for text in sorted(document.texts, key=len, reverse=True):  # A small block beside the text, or a bare value.
+        try:
+            return loads(text.encode(), Raw)
+        except ValueError as error:
+            if re.match(r'\s*(?:\[\s*)?\{\s*"', document.main.text) and text in document.main.text:
+                cause = f"This result starts like JSON but does not parse ({error})"
     other = ', or select elements with mode="css"' if document.main.name == "HTML" else ""
-    raise UserError(
-        f"This result is {document.main.name}, not JSON or a table. Search it by keywords or /regex/{other}."
-    )
+    raise UserError(f"{cause}. Search it by keywords or /regex/{other}.")
 
 
 def page_of(headline: str, values: Iterable[tuple[str, str]], total: int, request: Request) -> Page:

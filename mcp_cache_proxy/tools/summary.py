@@ -2,6 +2,7 @@
 
 import contextlib
 import shlex
+from collections.abc import Sequence
 
 from mcp_cache_proxy import jsontext
 from mcp_cache_proxy.formats.base import clip, stack
@@ -63,9 +64,10 @@ class Summary:
         entry, document = response.entry, response.document
         chunks = len(response.chunk_starts(self._limits, self._context.settings.chunk_chars)) - 1
         kind = f"{document.main.name}, " if document.parts else ""
+        size = response.result.size_bytes if self._about_blocks else _size(document.texts)
         heading = (
             f"{'This error is too' if response.result.is_error else 'Too'} large to show; stored as {self._id} "
-            f"({kind}{format_size(response.result.size_bytes)}, ~{entry.tokens:,} tokens, {plural(chunks, 'chunk')})."
+            f"({kind}{format_size(size)}, ~{entry.tokens:,} tokens, {plural(chunks, 'chunk')})."
         )
         if (self._blocks or self._about_blocks) and len(document.text) < 2 * room and not document.blobs:
             return stack(heading, document.text, self._about_blocks)
@@ -130,3 +132,7 @@ class Summary:
             call = self._context.call("get_chunk", response_id=self._id, chunk_number=following, image=True)
             about.append(f"Below: {len(pictures)} of {len(gallery.tiles)} tiles. Next: {call}")
         return pictures + kept, stack(*about)
+
+
+def _size(texts: Sequence[str]) -> int:
+    return sum(len(text) if text.isascii() else len(text.encode()) for text in texts)
