@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from typing import Protocol
 
 from msgspec import Struct
@@ -20,6 +21,18 @@ class Gone(StoreError):
 
 class Damaged(StoreError):
     """The entry exists, but cannot be read back exactly."""
+
+
+class Unavailable(StoreError):
+    """The shared store is down, slow, full or refusing. What it holds is unknown, and may be back later."""
+
+
+class Incomplete(Unavailable):
+    """A list that lacks the shared store's part. `entries` is the rest: fit to show, but not to clear by."""
+
+    def __init__(self, message: str, entries: "list[Entry]") -> None:
+        super().__init__(message)
+        self.entries = entries
 
 
 class Entry(Struct, frozen=True, kw_only=True):
@@ -50,7 +63,7 @@ class Store(Protocol):
     """Shared by many processes and threads, without a daemon. Any call may raise StoreError."""
 
     def put(self, entry: Entry, data: Buffer) -> None:
-        """Publish the entry whole or not at all, evicting others if need be. An entry with this id is left as it is."""
+        """Publish the entry whole or not at all, evicting others if need be. A whole entry with this id is kept."""
 
     def get(self, entry_id: str, renew: bool = True) -> Entry:
         """Look an entry up and, unless told not to, restart its life. Raises Gone or Damaged."""
@@ -62,7 +75,7 @@ class Store(Protocol):
         """Whether there was such an entry. Its attachments go with it."""
 
     def entries(self, prefix: str = "resp_") -> list[Entry]:
-        """The live entries whose ids start so, of all scopes, newest first."""
+        """The live entries whose ids start so, of all scopes, newest first. It raises rather than miss any."""
 
     def attach(self, entry_id: str, name: str, data: bytes) -> None:
         """Keep derived data with an entry, in place of any of that name (letters, digits and hyphens)."""
@@ -74,7 +87,7 @@ class Store(Protocol):
         """Remove what has expired, what exceeds the cap, and the leftovers of crashes."""
 
     def salt(self) -> bytes:
-        """Random bytes, the same for all who share the store."""
+        """The key of scopes' hashes, the same for all who share the store."""
 
 
 def new_id() -> str:
@@ -84,3 +97,17 @@ def new_id() -> str:
 def is_id(text: str) -> bool:
     """Whether this names a response, or an answer kept for a repeated call."""
     return re.fullmatch(r"resp_[0-9a-f]{12}|call_[0-9a-f]{12,96}", text) is not None
+
+
+def missing(entry_id: str) -> Gone:
+    return Gone(f"{entry_id} is not in the cache." if is_id(entry_id) else "There is no such response.")
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9-]{1,200}", name):
+        raise StoreError(f"{name!r} cannot name an attachment: use letters, digits and hyphens.")
+    return name
+
+
+def newest_first(entries: Iterable[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: -entry.created_at)
