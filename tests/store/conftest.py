@@ -1,0 +1,22 @@
+import pytest
+
+from tests.store.servers import RedisServer
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def server():
+    pytest.importorskip("redis", reason="needs the redis extra")
+    with RedisServer() as running:
+        yield running
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Shorter time limits, for stores opened in this process."""
+    monkeypatch.setattr("mcp_cache_proxy.store.link.COMMAND_SECONDS", 0.5)
+    monkeypatch.setattr("mcp_cache_proxy.store.link.PAUSE_SECONDS", 0.5)
