@@ -1,0 +1,49 @@
+"""With default settings, neither the proxy nor its worker uses the network."""
+
+import json
+
+import psutil
+import pytest
+
+from mcp_cache_proxy import tokens
+from tests.relay.ends import SIX, family
+from tests.support.wire import proxy
+from tests.tools.measures import cut_to_tokens, install_vocabulary, orders, prose
+
+# Every Python process of the test loads this. The event loop's own pair of local sockets is no network.
+GUARD = """
+import socket, sys
+
+def note(text):
+    with open(__file__ + ".log", "a") as log:
+        print(text, file=log)
+
+def refuse(event, arguments):
+    if event.startswith("socket.") and not (event == "socket.__new__" and arguments[1] in (-1, socket.AF_UNIX)):
+        note(event)
+        raise OSError("no network in this test")
+
+note("guarded")
+sys.addaudithook(refuse)
+"""
+
+
+@pytest.mark.parametrize("vocabulary", ["absent", "sound", "damaged"])
+def test_no_socket_is_opened(vocabulary, home, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(GUARD)
+    if vocabulary != "absent":
+        install_vocabulary(home / ".mcp-cache")
+    if vocabulary == "damaged":
+        tokens.vocabulary_path(home / ".mcp-cache").write_bytes(b"cut short")
+    with proxy(client="unknown", env={"PYTHONPATH": str(tmp_path)}) as client:
+        client.call("read", text=cut_to_tokens(prose(3000), 19_990))
+        stored, _ = client.store(json.dumps(orders(900)))
+        for query, mode in (("paid", "text"), ("pa.d", "regex"), ("$[0]", "jsonpath"), ("length", "jq")):
+            assert not client.call("query_response", response_id=stored, query=query, mode=mode)["isError"]
+        for name in SIX[1:]:
+            assert not client.call(name, response_id=stored, chunk_number=0)["isError"]
+        processes = [psutil.Process(client.process.pid), *family(client)]
+        assert [found for process in processes for found in process.net_connections("inet")] == []
+    events = (tmp_path / "sitecustomize.py.log").read_text().split()
+    assert events.count("guarded") >= 3
+    assert [event for event in events if event != "guarded"] == []
