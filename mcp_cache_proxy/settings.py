@@ -25,6 +25,12 @@ class Settings(Struct, frozen=True):
     tools: str = "all"
     debug: bool = False
     model_dir: Path | None = None
+    reuse: tuple[str, ...] = ()
+    reuse_across_runs: bool = False
+    revalidate: tuple[str, ...] = ()
+    hint_ttl: tuple[str, ...] = ()
+    hint_scope: str | None = None
+    hint_overwrite: bool = False
     claude_code_tokens: int | None = None
     """Claude Code's own MAX_MCP_OUTPUT_TOKENS."""
 

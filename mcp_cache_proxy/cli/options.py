@@ -1,5 +1,6 @@
 """The options, each declared once for all the commands that take it."""
 
+import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,6 +32,16 @@ def positive(parse: Callable[[str], float]) -> Callable[[str], float]:
 
 def _folder(text: str) -> Path:
     return Path(text).expanduser().absolute()  # Client configs are not read by a shell.
+
+
+def _checked_by(module: str, parser: str) -> Callable[[str], str]:
+    """The value stays text. Its parser is imported only if the option is given."""
+
+    def check(text: str) -> str:
+        getattr(importlib.import_module(f"mcp_cache_proxy.{module}"), parser)(text)
+        return text
+
+    return check
 
 
 def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
@@ -89,6 +100,30 @@ proxy_options = _together(
         help="minimal adds only query_response and get_chunk.",
     ),
     model_option,
+    option(
+        "--reuse",
+        type=_checked_by("reuse.rules", "parse_rule"),
+        multiple=True,
+        metavar="TOOL[@URL_GLOB]=FRESH[/STALE]",
+        help="Answer repeated calls from the cache. Repeatable; the first match wins.",
+    ),
+    option("--reuse-across-runs", is_flag=True, help="Keep those answers over a restart."),
+    option(
+        "--revalidate",
+        type=_checked_by("reuse.urls", "parse_host"),
+        multiple=True,
+        metavar="HOST",
+        help="Ask this host whether a page has changed before calling the tool again. Repeatable.",
+    ),
+    option(
+        "--hint-ttl",
+        type=_checked_by("protocol.hints", "parse_hint"),
+        multiple=True,
+        metavar="METHOD=DURATION",
+        help="Let the client keep this method's results, such as tools/list=5m. Repeatable.",
+    ),
+    option("--hint-scope", type=click.Choice(["private", "public"]), help="Who may share those results."),
+    option("--hint-overwrite", is_flag=True, help="Replace the server's own ttlMs too."),
     option("--debug", is_flag=True, help="Log decisions and timings to stderr."),
 )
 

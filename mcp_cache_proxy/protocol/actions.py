@@ -17,6 +17,8 @@ class Request(Struct, frozen=True, gc=False):
     tool: str = ""
     first_page: bool = True
     task_id: str | None = None
+    retry: bool = False
+    """It carries the answers to an `input_required` result."""
 
 
 class ToServer(Struct, frozen=True, gc=False):
@@ -25,6 +27,13 @@ class ToServer(Struct, frozen=True, gc=False):
 
 class ToClient(Struct, frozen=True, gc=False):
     line: Buffer
+
+
+class Replay(Struct, frozen=True):
+    """A result that is given again, as the server wrote it, and the note on its age."""
+
+    result: Raw
+    note: str
 
 
 class Inspect(Struct, frozen=True):
@@ -37,6 +46,7 @@ class Inspect(Struct, frozen=True):
     tool: str
     response_id: str | None = None
     """Set for a task's result, which may arrive many times and is stored once."""
+    replay: Replay | None = None
 
 
 class RunTool(Struct, frozen=True):

@@ -30,6 +30,10 @@ class Catalog:
     def __init__(self, settings: Settings) -> None:
         self._exempt = settings.exempt
         self._definitions: dict[str, Json] = {tool["name"]: tool for tool in definitions(settings)}
+        if settings.reuse and settings.tools != "minimal":
+            from mcp_cache_proxy.protocol.reuse_tools import DEFINITIONS
+
+            self._definitions |= {tool["name"]: tool for tool in DEFINITIONS}
         self._server_tools: dict[str, ToolInfo] = {}
         self._own = {name: name for name in self._definitions}
         """The name that the model calls, to the name that we know."""
@@ -68,7 +72,7 @@ class Catalog:
             fields = messages.fields_of(raw)
             name = str(dig(fields, "name"))
             taken[name] = messages.is_marked(dig(fields, "_meta"))
-            self._server_tools[name] = _describe(fields)
+            self._server_tools[name] = describe(fields)
             drop = "outputSchema" in fields and not self.is_exempt(name)
             tools.append({key: value for key, value in fields.items() if key != "outputSchema"} if drop else raw)
         notes: list[Action] = [
@@ -99,7 +103,7 @@ class Catalog:
         return [self._definitions[name] | {"name": called} for called, name in self._own.items()]
 
 
-def _describe(tool: dict[str, Raw]) -> ToolInfo:
+def describe(tool: dict[str, Raw]) -> ToolInfo:
     meta = dig(tool, "_meta")
     max_chars = dig(meta, "anthropic/maxResultSizeChars")
     return ToolInfo(

@@ -36,6 +36,8 @@ class Params(msgspec.Struct, rename="camel"):
     task_id: Any = None
     request_id: Any = None
     client_info: Any = None
+    input_responses: Raw = Raw()
+    request_state: Raw = Raw()
     meta: Any = msgspec.field(default=None, name="_meta")
 
 
@@ -60,6 +62,10 @@ def fields_of(value: Buffer) -> dict[str, Raw]:
         return jsontext.loads(value, dict[str, Raw])
     except ValueError:
         return {}
+
+
+def is_object(value: Raw) -> bool:
+    return bytes(memoryview(value)[:1]) == b"{"
 
 
 def dig(value: object, *keys: str) -> Any:

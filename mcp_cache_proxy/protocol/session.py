@@ -38,6 +38,11 @@ class Session:
         self._running: set[RequestId] = set()
         self._tasks: dict[str, tuple[Request, str]] = {}
         self._issued: dict[str, None] = {}
+        self._stamp: Callable[[Buffer, str, Raw], Buffer] | None = None
+        if settings.hint_ttl or settings.hint_scope:
+            from mcp_cache_proxy.protocol.hints import Hints
+
+            self._stamp = Hints(settings).stamp
 
     def from_client(self, line: Buffer) -> list[Action]:
         message = messages.parse(line)
@@ -97,9 +102,12 @@ class Session:
             tool=params.name if method == "tools/call" and isinstance(params.name, str) else "",
             first_page=params.cursor is None,
             task_id=params.task_id if isinstance(params.task_id, str) else None,
+            retry=bool(params.input_responses or params.request_state),
         )
 
     def _on_reply(self, line: Buffer, message: Message, request: Request) -> list[Action]:
+        if self._stamp and not request.retry:
+            line = self._stamp(line, request.method, message.result)
         path, payload = (("result",), message.result) if message.result else (ERROR_PATH, message.error)
         match request.method:
             case "tools/call":

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import anyio
 import anyio.to_thread
+from msgspec.structs import replace
 
 from mcp_cache_proxy import tokens
 from mcp_cache_proxy.protocol import messages
@@ -81,11 +82,16 @@ class Jobs:
 
     async def _replace(self, action: Inspect, result: Result) -> bytes:
         context = self._context
+        if replay := action.replay:  # What is stored and searched is the server's result, without our note.
+            action = replace(action, line=await in_thread(messages.replace_at, action.line, action.path, replay.result))
+            result = await in_thread(Result, replay.result)
         response = await in_thread(self._describe, action, result)
         entry = response.entry
         async with anyio.create_task_group() as tasks:  # Compression needs no interpreter lock, so the two overlap.
             tasks.start_soon(in_thread, context.store.put, entry, action.line)
             summary = await in_thread(Summary, response, action.limits, context)
+        if replay:
+            summary.text += f"\n{replay.note}"
         context.responses.keep(response)
         if summary.change:
             context.history.supersede(summary.change.earlier_id, response)

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 
 from mcp_cache_proxy import system
 from mcp_cache_proxy.protocol.session import Session
-from mcp_cache_proxy.relay.wires import Wires
+from mcp_cache_proxy.relay.wires import Wires, log
 from mcp_cache_proxy.settings import Settings
 
 
 def run(server: system.ServerProcess, command: Sequence[str], settings: Settings) -> None:
-    wires = Wires(server, Session(settings, _new_id, server_name=os.path.basename(command[0])))
+    wires = _wires(server, Session(settings, _new_id, server_name=os.path.basename(command[0])), settings)
     for number in (*system.ENDING_SIGNALS, *system.PASSED_SIGNALS):
         signal.signal(number, lambda number, _: wires.inbox.put(number))
     sys.setswitchinterval(0.001)  # A small line waits this long for a thread that is busy with a large one.
@@ -21,6 +21,18 @@ def run(server: system.ServerProcess, command: Sequence[str], settings: Settings
     from mcp_cache_proxy.relay.supervisor import supervise
 
     supervise(wires, command, settings)
+
+
+def _wires(server: system.ServerProcess, session: Session, settings: Settings) -> Wires:
+    if settings.hint_overwrite and not settings.hint_ttl:
+        log("--hint-overwrite does nothing without --hint-ttl")
+    if settings.reuse:
+        from mcp_cache_proxy.relay.reusing import ReusingWires
+
+        return ReusingWires(server, session, settings)
+    if settings.reuse_across_runs or settings.revalidate:
+        log("--reuse-across-runs and --revalidate do nothing without a --reuse rule")
+    return Wires(server, session)
 
 
 def _new_id() -> str:

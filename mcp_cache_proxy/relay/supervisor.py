@@ -40,6 +40,7 @@ class _Supervisor:
         self._happened = {event: anyio.Event() for event in Event}
         self._worked = anyio.Event()
         self._wires.inspect = self._jobs.inspect
+        self._wires.attach(self._context)
         self._wires.ready.set()
         async with anyio.create_task_group() as self._tasks:
             for task in (self._clean, self._rest, self._after_client, self._after_server):
@@ -48,6 +49,7 @@ class _Supervisor:
             while True:
                 self._handle(await in_thread(self._wires.inbox.get, limiter=own_thread))
         self._wires.server.kill()
+        self._wires.finish()
         self._context.workers.close()
         self._context.usage.save()
         # Threads that are blocked on a pipe cannot be joined, and nothing is buffered.
@@ -120,6 +122,7 @@ class _Supervisor:
                 await anyio.sleep(0.02)
         server.kill()
         await self._drained()
+        await in_thread(wires.settle)
         with wires.lock:
             failures = wires.session.server_exited(server.wait())
         await in_thread(wires.perform, failures)

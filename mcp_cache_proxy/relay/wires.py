@@ -9,12 +9,16 @@ import queue
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from mcp_cache_proxy.jsontext import Buffer
 from mcp_cache_proxy.protocol.actions import Action, Inspect, Listed, Log, RunTool, ToClient, ToServer
 from mcp_cache_proxy.protocol.session import Session
 from mcp_cache_proxy.relay.pipes import Outlet, read_lines
 from mcp_cache_proxy.system import ServerProcess
+
+if TYPE_CHECKING:
+    from mcp_cache_proxy.tools.context import Context
 
 
 class Event(Enum):
@@ -46,6 +50,15 @@ class Wires:
         for target in (self._from_client, self._from_server, self._await_exit):
             threading.Thread(target=target, daemon=True).start()
 
+    def attach(self, context: "Context") -> None:
+        """Called before `ready` is set. This and the next two are for wires that do work of their own."""
+
+    def settle(self) -> None:
+        """Wait a little for lines that are still on their way."""
+
+    def finish(self) -> None:
+        """Called last before the process ends."""
+
     def perform(self, actions: Sequence[Action]) -> None:
         for action in actions:
             match action:
@@ -61,18 +74,25 @@ class Wires:
                     self.inbox.put(action)
 
     def _from_client(self) -> None:
-        read_lines(0, lambda line: self._relay(line, self.session.from_client, self.to_server), self.to_server)
+        read_lines(0, self._on_client_line, self.to_server)
         self.inbox.put(Event.CLIENT_LEFT)
+        self.settle()
         self.to_server.close(self.server.stdin.close)
 
     def _from_server(self) -> None:
         def on_line(line: Buffer) -> None:
             self.lines_in_hand = 1
-            self._relay(line, self.session.from_server, self.to_client)
+            self._on_server_line(line)
             self.lines_handled, self.lines_in_hand = self.lines_handled + 1, 0
 
         read_lines(self.server.stdout.fileno(), on_line, self.to_client)
         self.inbox.put(Event.SERVER_SILENT)
+
+    def _on_client_line(self, line: Buffer) -> None:
+        self._relay(line, self.session.from_client, self.to_server)
+
+    def _on_server_line(self, line: Buffer) -> None:
+        self._relay(line, self.session.from_server, self.to_client)
 
     def _relay(self, line: Buffer, decide: Callable[[Buffer], Sequence[Action]], onward: Outlet) -> None:
         try:

@@ -1,0 +1,60 @@
+"""The answers of this run, capped in number and in bytes."""
+
+from mcp_cache_proxy.reuse.steps import Answer, Tag
+
+MAX_ENTRIES = 1000
+MAX_BYTES = 16_000_000
+LARGE_BYTES = 128_000
+"""A larger answer leaves memory as soon as the store has it."""
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.answers: dict[str, Answer] = {}
+        """The least recently used comes first."""
+        self.discarded: list[str] = []
+        """Ids in the store that only this run knew, and no longer needs."""
+        self._sizes: dict[str, int] = {}
+        self._bytes = 0
+
+    def get(self, key: str) -> Answer | None:
+        if answer := self.answers.pop(key, None):
+            self.answers[key] = answer
+        return answer
+
+    def put(self, answer: Answer) -> None:
+        self.remove(answer.key)
+        size = len(answer.result or b"")
+        self.answers[answer.key], self._sizes[answer.key] = answer, size if size <= LARGE_BYTES else 0
+        self._bytes += self._sizes[answer.key]
+        while len(self.answers) > MAX_ENTRIES or self._bytes > MAX_BYTES:
+            self.remove(next(iter(self.answers)))
+
+    def saved(self, answer: Answer, stored_id: str | None) -> None:
+        answer.stored_id = stored_id or ""
+        if self.answers.get(answer.key) is not answer:
+            self._discard(answer)
+        elif len(answer.result or b"") > LARGE_BYTES:
+            answer.result = None
+            if not stored_id:
+                self.remove(answer.key)
+
+    def remove(self, key: str) -> None:
+        if answer := self.answers.pop(key, None):
+            self._bytes -= self._sizes.pop(key)
+            self._discard(answer)
+
+    def drop(self, tag: Tag) -> list[Answer]:
+        dropped = [answer for answer in self.answers.values() if tag in answer.tags]
+        for answer in dropped:
+            self.remove(answer.key)
+        return dropped
+
+    def expire(self, now: float) -> None:
+        for answer in list(self.answers.values()):
+            if now - answer.received_at > answer.keep_seconds:
+                self.remove(answer.key)
+
+    def _discard(self, answer: Answer) -> None:
+        if answer.stored_id and not answer.shared:
+            self.discarded.append(answer.stored_id)

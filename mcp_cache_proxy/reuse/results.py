@@ -1,0 +1,108 @@
+"""A server's reply as the cache sees it: whether it may be kept, and how it reads when it is given again."""
+
+import re
+from enum import Enum, auto
+
+import msgspec
+from msgspec import Raw
+
+from mcp_cache_proxy import jsontext
+from mcp_cache_proxy.jsontext import Json
+from mcp_cache_proxy.protocol.messages import Message, dig, fields_of, is_object
+from mcp_cache_proxy.result import Result
+from mcp_cache_proxy.units import format_duration
+
+MIN_BODY_BYTES = 500
+"""Shorter bodies are mostly block pages and empty shells, and cheap to ask for again."""
+MAX_RESULT_BYTES = 50_000_000
+NOTE_KEY = "mcp_cache_note"
+
+_HEAD_CHARS = 300
+_BAD = r"(?:401|403|429|5\d\d)"
+_STATUS_NAME = re.compile(r"(?i)(?:http|response|error)?_?status(?:_?code)?|http_?code")
+_WRAPPERS = ("response", "result", "metadata", "meta", "data", "error")
+_STATUS_LINE = re.compile(rf"(?i)\W*(?:HTTP(?:/[\d.]+)?|(?:http )?status(?:[ _]?code)?)[ :=]+{_BAD}\b")
+_STATUS_MENTION = re.compile(
+    rf"(?i)\b(?:HTTP(?:/[\d.]+)?|status(?:[ _]?code)?|error)\W{{1,4}}{_BAD}\b"
+    rf"|\b{_BAD}\W{{1,3}}(?:unauthori|forbidden|too many|internal server|bad gateway|service unavail|gateway time)"
+)
+
+
+class Verdict(Enum):
+    KEEP = auto()
+    PASS = auto()
+    """An answer for those who wait, but not for later."""
+    FAILED = auto()
+    UNFINISHED = auto()
+    """A task or a request for input, which belongs to one caller."""
+
+
+def judge(reply: Message, line: jsontext.Buffer) -> tuple[Verdict, str]:
+    """Also gives the start of a failure's text."""
+    if not reply.result:
+        return Verdict.FAILED, str(dig(reply.error, "message"))[:_HEAD_CHARS]
+    fields = fields_of(reply.result)
+    if dig(fields, "resultType") not in (None, "complete") or "task" in fields:
+        return Verdict.UNFINISHED, ""
+    if len(reply.result) > MAX_RESULT_BYTES:
+        return Verdict.PASS, ""
+    try:
+        result = Result(reply.result)
+    except ValueError:
+        return Verdict.PASS, ""
+    heads = [text[:_HEAD_CHARS] for text in result.block_texts[:3]]
+    objects = [fields.get("structuredContent", b""), fields.get("_meta", b""), reply.result]
+    objects += [text.encode() for text in result.block_texts[:3] if text[:50].lstrip().startswith("{")]
+    if result.is_error or any(map(_reports_failure, objects)) or any(map(_STATUS_LINE.match, heads)):
+        return Verdict.FAILED, heads[0] if heads else ""
+    # A page about a status reads like one that reports it. Neither is kept, and neither starts a back-off.
+    doubtful = any(map(_STATUS_MENTION.search, heads)) or not _is_strict(line)
+    return Verdict.PASS if doubtful or _is_short(result) else Verdict.KEEP, ""
+
+
+def _reports_failure(data: jsontext.Buffer, depth: int = 2) -> bool:
+    for name, value in fields_of(data).items():
+        if _STATUS_NAME.fullmatch(name) and re.match(rf'"?{_BAD}\b'.encode(), value):
+            return True
+        if depth and name in _WRAPPERS and _reports_failure(value, depth - 1):
+            return True
+    return False
+
+
+def _is_short(result: Result) -> bool:
+    if result.size_bytes > 20 * MIN_BODY_BYTES:
+        return False
+    media = (block.get("data") or dig(block, "resource", "blob") or "" for block in result.blocks)
+    return sum(len(str(part).encode()) for part in (*result.texts, *media)) < MIN_BODY_BYTES
+
+
+def _is_strict(line: jsontext.Buffer) -> bool:
+    """What had to be repaired could not be given again as the server wrote it."""
+    try:
+        msgspec.json.decode(line, type=Message)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def age_note(age_seconds: float, how: str, can_force: bool) -> str:
+    force = " For a live one, repeat the call with cache_ttl=0." if can_force else ""
+    return f"[Cached answer, {format_duration(age_seconds)} old{how}.{force}]"
+
+
+def with_note(result: bytes, note: str, exempt: bool) -> Json:
+    """Several clients show `structuredContent` instead of the text, so the note goes into both.
+
+    An exempt tool still has its output schema, which another member could break.
+    """
+    fields: Json = fields_of(result)
+    blocks: list[object] = [*jsontext.loads(fields["content"], list[Raw])]
+    structured = fields.get("structuredContent")
+    if isinstance(structured, Raw) and not exempt:
+        if is_object(structured):
+            fields["structuredContent"] = fields_of(structured) | {NOTE_KEY: note}
+        else:  # It has no room for a note, so it becomes text.
+            decoded = Result(result)
+            blocks += [{"type": "text", "text": text} for text in decoded.texts[len(decoded.block_texts) :]]
+            del fields["structuredContent"]
+    return fields | {"content": [*blocks, {"type": "text", "text": note}]}
