@@ -24,7 +24,11 @@ _SPELLINGS: tuple[tuple[str, str, dict[str, str]], ...] = (
         {".": "", ",": "."},
     ),
     (rf"{_PLAIN}|-?[1-9]\d{{0,2}}(?:,\d{{3}}){{1,4}}(?:\.\d+)?", r"\.\d|,\d+,", {",": ""}),
-    (r"-?[1-9]\d{0,2}(?:[ \xa0\u202f'’]\d{3}){1,4}(?:[.,]\d+)?|-?(?:0|[1-9]\d{0,2})(?:[.,]\d+)?", r"[.,]", {",": "."}),
+    (
+        r"-?[1-9]\d{0,2}(?:[ \xa0\u202f'’]\d{3}){1,4}(?:[.,]\d+)?|-?(?:0|[1-9]\d{0,2})(?:[.,]\d+)?",
+        r"\d[ \xa0\u202f'’]\d",
+        {",": "."},
+    ),
 )
 
 
@@ -56,10 +60,14 @@ def outline(names: Sequence[str], columns: Sequence[Sequence[Any]], rows: int, f
     label = f"{plural(rows, 'row')}, {plural(len(names), 'column')}"
     label += f" (values from a sample of {read:,} rows)" if read < rows else ""
     each = room * 4 // 5 // max(len(names), 1)
-    profiles = (
+    profiles = [
         f"{clip(name, 40)}{_profile(column, each - len(name))}" for name, column in zip(names, columns, strict=False)
-    )
-    return stack(listing(label, profiles, len(names), room, "\n") or label, f"First row: {clip(first, room // 4)}")
+    ]
+    if sum(map(len, profiles)) > room * 4 // 3:  # The names matter most: no query can be written without them.
+        described = listing(label, (clip(name, 40) for name in names), len(names), 2 * room, ", ")
+    else:
+        described = stack(f"{label}:", *profiles)
+    return stack(described, f"First row: {clip(first, room // 4)}")
 
 
 def example(names: Sequence[str], columns: Sequence[Sequence[Any]]) -> Example:
@@ -81,7 +89,9 @@ def _profile(column: Sequence[Any], room: int) -> str:
     if len(counts) * 3 > counts.total():
         low, high = min(map(str, counts)), max(map(str, counts))
         return f"{told}, {clip(low, 25)} to {clip(high, 25)}" if re.match(r"\d{4}-\d\d", low) else told
-    common = [f"{clip(str(value), 25)} {count:,}" for value, count in counts.most_common(4)]
+    common = [
+        f"{clip(str(value), 25)} {count:,}" for value, count in counts.most_common(4) if count * 100 > counts.total()
+    ]
     while common and len(told) + sum(map(len, common)) > room:
         common.pop()
     return f"{told} ({', '.join(common)})" if common else told

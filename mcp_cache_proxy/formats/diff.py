@@ -41,7 +41,7 @@ class Diff(Flow):
         added, removed = (sum(counts[side] for counts in files.values()) for side in (0, 1))
         largest = sorted(files.items(), key=lambda item: -sum(item[1]))
         commits = [
-            one_line(self.text[start : start + 400].split("\ndiff ")[0], 200)
+            one_line(re.split(r"\n(?:diff|---) ", self.text[start : start + 400])[0], 200)
             for start, level, _ in markers
             if level == _COMMIT
         ]

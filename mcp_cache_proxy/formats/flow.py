@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mcp_cache_proxy.formats.base import Focus, Hit, Trail, View, clip
-from mcp_cache_proxy.formats.excerpt import frame, lines_around, marked, passage_starts
+from mcp_cache_proxy.formats.excerpt import SNIPPET_CHARS, frame, lines_around, marked, passage_starts
 
 
 def aside(text: str) -> str:
@@ -75,7 +75,12 @@ class Flow(View):
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Hit:
         first = index if self.opens(index) or index - 1 in taken else index - 1
         pieces = [self._shown(number, focus) for number in range(first, index + 1)]
-        start, end = (sum(map(len, pieces[:-1])) + at for at in focus.window(pieces[-1], room * 2 // 3))
+        # The match may run on into the next passage.
+        ahead = self._shown(index + 1, focus)[:100] if self.runs_on(index) else ""
+        start, end = focus.window(pieces[-1] + ahead, room * 2 // 3)
+        if start >= len(pieces[-1]):
+            start, end = focus.window(pieces[-1], room * 2 // 3)
+        start, end = (sum(map(len, pieces[:-1])) + at for at in (start, end))
         length = sum(map(len, pieces))
         while (
             length <= end + room and self._belongs(following := first + len(pieces), index) and following not in taken
@@ -83,7 +88,8 @@ class Flow(View):
             pieces.append(self._shown(following, focus))
             length += len(pieces[-1])
         text, offsets = "".join(pieces), list(accumulate(map(len, pieces)))
-        low, high = frame(text, start, end, room)
+        endless = len(text) > room and "\n" not in text[:-1] and not (self.opens(first) and text.endswith("\n"))
+        low, high = frame(text, start, end, min(room, SNIPPET_CHARS) if endless and not self.has_asides else room)
         covers = range(first + bisect_right(offsets, low), first + bisect_right(offsets, high - 1) + 1)
         line = self._lines_before[first] + text.count("\n", 0, start)
         return Hit(self._where(line, self.trail(index)), marked(text, low, high), covers)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw
 
 from mcp_cache_proxy.formats import json_shape
-from mcp_cache_proxy.formats.base import Example, Focus, Hit, NoFocus, Trail, View, clip, stack
+from mcp_cache_proxy.formats.base import Example, Focus, Hit, NoFocus, Trail, View, clip, listing, stack
 from mcp_cache_proxy.formats.excerpt import passage_starts
 from mcp_cache_proxy.formats.json_values import (
     NAMING_KEYS,
@@ -172,7 +172,7 @@ class Json(View):
             text = pruned(decode(record.raw), focus, room)
         elif record is not node and node.parent is record:
             siblings = {key: decode(raw) for key, raw in _items(record.members) if len(raw) < 200}
-            text = pruned(siblings | {node.key: self._piece(node, index)}, focus, room)
+            text = pruned(siblings | {node.key: self._piece(node, index)}, focus, min(room, 700))
         else:
             record, text = node, pruned(self._piece(node, index), focus, room)
         names = "/".join(filter(None, (above.name for above in _ancestors(record) if isinstance(above.key, int))))
@@ -188,7 +188,11 @@ class Json(View):
         if is_map and not all(memoryview(raw)[0] == ord("{") for _, raw in _items(records.members)):
             return shape
         sample = pruned(Node(first).sample(), NoFocus(), max(min(room - len(shape), room // 2), 160))
-        return stack(shape, f"{json_path((*records.keys, key))} = {sample}")
+        # The few items at the top of a tree are its outline.
+        names = [Node(raw).name for _, raw in _items(records.members)] if len(records.members) < 100 else []
+        left = room - len(shape) - len(sample)
+        listed = listing("Items", names, len(names), left, ", ") if all(names) and left > 100 else ""
+        return stack(shape, f"{json_path((*records.keys, key))} = {sample}", listed)
 
     def example(self) -> Example:
         records = self._records

@@ -4,7 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 
-from mcp_cache_proxy.formats.base import Focus, Hit, Trail, clip, head_lines, listing, one_line, share, stack
+from mcp_cache_proxy.formats.base import (
+    HEAD_CHARS,
+    Focus,
+    Hit,
+    Trail,
+    clip,
+    head_lines,
+    listing,
+    one_line,
+    share,
+    stack,
+)
 from mcp_cache_proxy.formats.flow import Flow
 from mcp_cache_proxy.units import plural
 
@@ -15,10 +26,10 @@ _TEST_LINE = r".*\b(?:PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?|ok)\b|\s*[✓✔✕�
 _CONTINUES = r"[\s>]|E  |Traceback |Caused by|During handling|The above exception|[\w.$]+(?:Error|Exception)\b"
 _DETAILS = ("DETAIL:  ", "HINT:  ", "CONTEXT:  ", "STATEMENT:  ")
 _REPORT = r"\n(?:_{3,} (\S.*) _{3,}|={3,} .* ={3,})\r?(?=\n)"
-_ALARMS = (b"fatal", b"panic", b"critical", b"severe", b"error", b"exception", b"fail", b"warn")
+_ALARMS = (b"fatal", b"panic", b"critical", b"severe", b"error", b"exception", b"fail", b"warn", b'" 50')
 _ALARM = (
     r"\b(?:FATAL|PANIC|CRITICAL|SEVERE|ERROR|FAIL(?:ED|URE)?|WARN(?:ING)?)\b|\b\w+(?:Error|Exception)(?::|$)"
-    r"|\b(?:[Ee]rror|[Ff]atal|panic|[Ww]arning)[:\]\[]|level\W{1,3}(?:error|fatal|warn)"
+    r"|\b(?:[Ee]rror|[Ff]atal|panic|[Ww]arning)[:\]\[]|level\W{1,3}(?:error|fatal|warn)|HTTP/[\d.]+\" 5\d\d "
 )
 _COUNTED_LINES = 20_000
 _KINDS = 1000
@@ -37,7 +48,7 @@ class Log(Flow):
         if share(_STAMPED, lines) > 0.4 or share(_TEST_LINE, lines) > 0.3:
             return 0
         openings = {_template(line)[:4] for line in lines}
-        return 0 if len(openings) <= len(lines) // 8 and text.count("\n\n", 0, 12_000) < 3 else None
+        return 0 if len(openings) <= len(lines) // 8 and len(re.findall(r"\n\r?\n", text[:HEAD_CHARS])) < 3 else None
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
         text = self.text
@@ -59,13 +70,16 @@ class Log(Flow):
         opening = self.passages[first].partition("\n")[0]
         if not self.trail(index) and opening[:40] not in hit.text:
             return hit._replace(text=f"{clip(opening, 200)}\n{hit.text}")
-        # Where hits are few and the entry is short, what happened next is worth its room.
-        text, last = hit.text, hit.covers[-1]
-        while room > _AMPLE_ROOM and last + 1 < len(self.passages) and last + 1 not in taken and last < index + 5:
+        # Where hits are few and the entry is short, what happened around it is worth its room.
+        text, first, last = hit.text, hit.covers[0], hit.covers[-1]
+        if room > _AMPLE_ROOM and first and self.opens(first) and first - 1 not in taken:
+            first -= 1
+            text = f"{clip(self.passages[first].rstrip().rpartition(chr(10))[2], 160)}\n{text}"
+        while room > _AMPLE_ROOM and last + 1 < len(self.passages) and last + 1 not in taken and last < index + 4:
             if len(text) + len(self.passages[last + 1]) > room // 2:
                 break
             text, last = f"{text}\n{self.passages[last + 1].rstrip()}", last + 1
-        return Hit(hit.where, text, range(hit.covers[0], last + 1))
+        return Hit(hit.where, text, range(first, last + 1))
 
     def outline(self, room: int) -> str:
         total = self.text.count("\n") + (not self.text.endswith("\n"))

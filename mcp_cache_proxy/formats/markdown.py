@@ -1,4 +1,4 @@
-"""Markdown, reStructuredText, and prose with underlined or numbered headings."""
+"""Markdown, reStructuredText, manual pages, and prose with underlined or numbered headings."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,8 @@ _MARKER = (
     r"\n(?:(?P<fence> {0,3}(?:```|~~~(?!~)))"
     r"|(?P<hashes>#{1,6})[ \t]+(?P<title>[^\n]{1,2000})"
     r"|(?P<rule>[=~^*-])(?P=rule){2,}\r?(?=\n)"
-    r"|(?<=\n\n)(?P<number>\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}\.)[ \xa0]+[A-Z][^\n.]{1,70}(?=\n\n))"
+    r"|(?<=\n\n)(?P<number>\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}\.)[ \xa0]+[A-Z][^\n.]{1,70}(?=\n\n)"
+    r"|(?<=\n\n)(?P<capitals>[A-Z][A-Z /&-]{2,50})(?=\n {3,8}\S))"
 )
 _TARGET = r'\]\(([^\s()]{1,2000}(?:\([^\s()]*\)[^\s()]*)?)(?: "[^"\n]{0,300}")?\)'
 
@@ -67,6 +68,8 @@ def _headings(text: str) -> Iterator[tuple[int, int, str]]:
             continue
         elif found["hashes"]:
             yield found.start(), len(found["hashes"]), found["title"]
+        elif found["capitals"]:
+            yield found.start(), 1, found["capitals"]
         elif found["number"]:
             yield found.start(), 6 + found["number"].rstrip(".").count("."), found[0]
         elif (start := text.rfind("\n", max(found.start() - 300, 0), found.start())) >= 0:

@@ -1,7 +1,6 @@
 """Accessibility snapshots from Playwright and Chrome DevTools."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
@@ -62,15 +61,15 @@ class Snapshot(Page[str]):
         found = re.findall(pattern, self.text)
         nodes = list(self._nodes("\n".join(_with_title(line) if "\n" in line else line for line in found)))
 
-        def group(label: str, wanted: Sequence[str], part: float) -> str:
-            found = [node for node in nodes if node[1] in wanted]
-            counts = Counter((role, name or text) for _, role, name, _, _, text in found)
-            handles = {(role, name or text): handle for _, role, name, handle, _, text in reversed(found)}
-            items = (
-                kind[0] + f' "{clip(kind[1], 40)}"' * bool(kind[1]) + (f" ×{n}" if n > 1 else f" [{handles[kind]}]")
-                for kind, n in counts.items()
-            )
-            return listing(label, items, len(counts), int(room * part), ", ")
+        def group(label: str, wanted: Sequence[str], part: float, name_chars: int = 40) -> str:
+            kinds: dict[tuple[str, str], list[str]] = {}
+            for _, role, name, handle, _, text in (node for node in nodes if node[1] in wanted):
+                shown = (
+                    role + f' "{clip(name or text, name_chars)}"' * bool(name or text) + f" [{handle}]" * bool(handle)
+                )
+                kinds.setdefault((role, (name or text).rstrip("0123456789")), []).append(shown)
+            items = (alike[0] + f" ×{len(alike):,}" * (len(alike) > 1) for alike in kinds.values())
+            return listing(label, items, len(kinds), int(room * part), ", ")
 
         title = next((f"Title: {name}" for _, role, name, *_ in nodes if role == "RootWebArea"), "")
         address = re.search(r'RootWebArea .* url="([^"]*)"', self.text[:2000])
@@ -81,7 +80,7 @@ class Snapshot(Page[str]):
         return stack(
             f"{plural(self.text.count(chr(10)) + 1, 'node')}, {plural(links, 'link')}. {title}".strip(),
             f"URL: {clip(address[1], 200)}" if address else "",
-            group("Dialogs", DIALOGS, 0.3),
+            group("Dialogs", DIALOGS, 0.4, name_chars=140),
             group("Landmarks", LANDMARKS, 0.25),
             headings_outline(headings, int(room * 0.45)),
             group("Fields", FIELDS, 0.3),

@@ -8,7 +8,7 @@ from mcp_cache_proxy.formats.flow import Flow, Nesting
 from mcp_cache_proxy.units import plural
 
 _MODIFIERS = r"(?:(?:export|default|public|private|protected|internal|static|final|abstract|async|pub(?:\(\w+\))?) )*+"
-_NOT_CONTROL = r"(?!(?:if|for|while|switch|catch|return|else|do|with|function|new|await|throw|case|typedef)\b)"
+_NOT_CONTROL = r"(?!(?:if|for|while|switch|catch|return|else|do|with|function|new|await|throw|case|typedef|func|go|defer|var|const)\b)"
 _DEFINITION = (
     rf"\n(?P<indent>[ \t]*+){_MODIFIERS}(?:"
     r"(?:def|class|function\*?|func(?: \([^)\n]*\))?|fn|fun|interface|struct|enum|trait|impl|module|sub|type) "
@@ -16,7 +16,7 @@ _DEFINITION = (
     r"|(?:(?:const|let|var) )?(?P<assigned>[\w$.]++) ?[=:] (?:async )?(?:function\b|\([^()\n]*\) =>)"
     rf"|{_NOT_CONTROL}(?:[\w:<>\[\],*&]++ ){{0,6}}\**+(?P<typed>[A-Za-z_][\w:]*+) ?\([^;{{}}]{{0,500}}?\)"
     r"(?: const| throws [\w, ]+|: [\w<>\[\]| ]+)?\s{0,40}\{"
-    r"|(?<=\n\n)(?=[A-Za-z_]))"
+    r"|(?:(?<=\n\n)|(?<=\n\r\n))(?=[A-Za-z_]))"
 )
 _CODE_LINE = (
     r"\s*(?:#(?:include|define|if|endif)|//|/\*|\* |@\w|[})\]]|(?:import|return|def|class|if|else|self\.)\b"

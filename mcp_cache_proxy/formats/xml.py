@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _RECORD_ELEMENTS = 120
 _MAX_DEPTH = 60
+_COMMENT = "!--"
 _NAMING = ("name", "id", "title", "type", "code", "key")
 
 
@@ -38,9 +39,13 @@ class Xml(View):
         if any("&" in value or len(value) > 300 for value in re.findall(r"<!ENTITY([^>]*)", text)):
             raise ValueError("entities that may expand without bound")
         try:
-            self._root = ElementTree.fromstring(text.lstrip())
+            builder = ElementTree.TreeBuilder(insert_comments=True)
+            self._root = ElementTree.fromstring(text.lstrip(), ElementTree.XMLParser(target=builder))
         except ElementTree.ParseError as error:
             raise ValueError(str(error)) from None
+        for parent in list(filter(len, self._root.iter())) if "<!--" in text else ():
+            if not all(isinstance(child.tag, str) for child in parent):
+                _attach_comments(parent)
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
@@ -66,7 +71,7 @@ class Xml(View):
     def outline(self, room: int) -> str:
         tags = Counter(element.tag for element in self._root.iter())
         record = self._root
-        while 0 < len(record) < 8 and len(largest := max(record, key=len)) > len(record):
+        while 0 < len(record) < 50 and len(largest := max(record, key=len)) > 2 * len(record):
             record = largest
         usual = Counter(child.tag for child in record).most_common(1)
         sample = record.find(usual[0][0]) if usual else None
@@ -82,6 +87,27 @@ class Xml(View):
     @cached_property
     def _places(self) -> list[_Place]:
         return list(_records(_Place(self._root, None, 0), 0))
+
+
+def _attach_comments(parent: "Element") -> None:
+    """A comment often names its element, so it moves into the one on its line, or else the next."""
+    kept: list[Element] = []
+    waiting = ""
+    for child in parent:
+        if isinstance(child.tag, str):
+            kept.append(child)
+            owner, comment, waiting = child, waiting, ""
+        else:
+            owner, comment = kept[-1] if kept else parent, " ".join((child.text or "").split())
+            gap = (owner.tail if kept else owner.text) or ""
+            setattr(owner, "tail" if kept else "text", gap + (child.tail or ""))
+            if "\n" in gap:
+                comment, waiting = "", f"{waiting} {comment}"
+        if comment:
+            owner.set(_COMMENT, f"{owner.get(_COMMENT, '')} {comment}".strip())
+    parent[:] = kept
+    if waiting:
+        parent.set(_COMMENT, (parent.get(_COMMENT, "") + waiting).strip())
 
 
 def _records(place: _Place, depth: int) -> Iterator[_Place]:
@@ -108,14 +134,14 @@ def _words(place: _Place) -> str:
     members = list(element.iter()) if place.whole else [element, *leaves]
     values = [value for member in members for value in member.attrib.values()]
     texts = element.itertext() if place.whole else (text or "" for m in members for text in (m.text, m.tail))
-    tags = dict.fromkeys(member.tag for member in members)
+    tags = dict.fromkeys(name for member in members for name in (member.tag, *member.attrib))
     return "\n".join((*filter(None, map(str.strip, texts)), *values, " ".join(map(_local, tags))))
 
 
 def _pruned(element: "Element", focus: Focus, room: int, depth: int = 0) -> str:
     if len(whole := _written(element, room)) <= room:
         return whole
-    opening, closing = clip(_opening(element), max(room, 200)) + ">", f"</{_local(element.tag)}>"
+    opening, closing = clip(_opening(element), max(room, 400)) + ">", f"</{_local(element.tag)}>"
     if _is_text(element) or depth >= _MAX_DEPTH:
         return opening + excerpt(_text(element), focus, max(room - len(opening), 80)) + closing
     seen: Counter[str] = Counter()
@@ -143,7 +169,9 @@ def _written(element: "Element", enough: int, depth: int = 0) -> str:
 
 
 def _opening(element: "Element") -> str:
-    return f"<{_local(element.tag)}" + "".join(f' {_local(name)}="{value}"' for name, value in element.attrib.items())
+    attributes = (f' {_local(name)}="{value}"' for name, value in element.attrib.items() if name != _COMMENT)
+    comment = element.get(_COMMENT)
+    return f"<!--{clip(comment or '', 300)}-->" * bool(comment) + f"<{_local(element.tag)}{''.join(attributes)}"
 
 
 def _is_text(element: "Element") -> bool:

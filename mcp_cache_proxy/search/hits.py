@@ -12,6 +12,8 @@ USUAL_CHARS = 2100
 
 _USUAL_HITS = 10
 _LEAST_ROOM = 230
+_WEAK_ROOM = 500
+_WORTH_READING = 0.5
 _FOLDED = 2000
 _LEAST_ALIKE = 3
 
@@ -32,6 +34,8 @@ def fill_page(
     position = request.offset
     while position < end and len(hits) < most and (room >= _LEAST_ROOM or not hits):
         candidate = order[position]
+        if not plain and not candidate.exact and candidate.score < _WORTH_READING * order[0].score and hits:
+            break
         view, position = candidate.index.view, position + 1
         taken = shown.setdefault(view, {})
         if _gist(candidate) in taken.get(candidate.number, "\0"):
@@ -42,6 +46,7 @@ def fill_page(
             )
         else:
             size = min(room, 550) if plain else _share(room, order[position - 1 : min(position + 2, end)], not hits)
+            size = min(size, _WEAK_ROOM) if len(candidate.lacks) > 1 else size
             hit = view.show(candidate.number, focus, size, taken)
         where = " ".join(filter(None, (view.label, hit.where)))
         if any(earlier.where == where and earlier.text == hit.text for earlier in hits[-3:]):
@@ -56,7 +61,10 @@ def fill_page(
 def _share(room: int, rivals: Sequence[Candidate], first: bool) -> int:
     """A hit that stands out gets most of the room; equals get equal parts."""
     best = rivals[0].score or 1
-    claims = sum(min(rival.score / best, 1) ** 2 * (0.45 if first else 0.8) for rival in rivals[1:])
+    # A rival that follows in the same section is shown along with this hit.
+    index, number = rivals[0].index, rivals[0].number
+    apart = [r for r in rivals[1:] if not (r.index is index and r.number == number + 1 and index.view.runs_on(number))]
+    claims = sum(min(rival.score / best, 1) ** 2 * (0.45 if first else 0.8) for rival in apart)
     return max(min(int(room / (1 + claims)) - 60, 1200), _LEAST_ROOM - 40)
 
 

@@ -23,6 +23,8 @@ class Term(NamedTuple):
     compound: str
     """The word of the query that this is part of, such as `openssl` for the `ssl` of `OpenSSL`."""
     offset: int
+    group: int
+    """The same for the terms of one identifier or path."""
 
 
 class Place(NamedTuple):
@@ -124,7 +126,7 @@ class Keywords:
             return at + len(term.word), SAME
         if not is_boundary(text, at):
             return end, INSIDE if len(term.word) > 3 and folded.startswith(term.word, at) and term.word.isalpha() else 0
-        if term.word[0].isdigit():
+        if not term.word.isalpha():
             return end, SAME if is_boundary(text, end) else 0
         letters = self._letters(folded, end, end + 30)
         limit = letters.end() if letters else end
@@ -141,7 +143,16 @@ class Keywords:
 def _terms(query: str) -> list[Term]:
     terms: dict[str, Term] = {}
     for compound in re.finditer(r"\d+(?:\.\d+)+|[^\W_]+(?:(?<=\d)\.\d+)*", query):
-        for part in re.finditer(WORD, compound[0]):
+        group = len(re.findall(r"\s+", query[: compound.start()]))
+        if len(terms) > 2 * _MOST_TERMS:
+            break
+        parts = list(re.finditer(WORD, compound[0]))
+        # The pieces of an id or a hash mean nothing; those of `sha256` or `base64Encode` do.
+        if any(part[0][0].isdigit() for part in parts) and any(
+            re.fullmatch("[A-Za-z]{1,2}", part[0]) for part in parts
+        ):
+            parts = list(re.finditer(".+", compound[0])) if compound[0].isascii() else parts
+        for part in parts:
             word = part[0]
             # Without spaces to go by, pairs of characters stand for words.
             pairs = is_unspaced(word[0]) and len(word) > 2
@@ -150,8 +161,8 @@ def _terms(query: str) -> list[Term]:
                 folded = fold(typed)
                 root = next(stem(folded)[:n] for n in range(len(folded), -1, -1) if folded.startswith(stem(folded)[:n]))
                 root = root[:-1] if len(root) > 4 and root[-1] in "ey" else root
-                needle = root if len(root) > 2 else folded
-                terms.setdefault(folded, Term(typed, folded, needle, fold(compound[0]), part.start() + at))
+                needle = root if len(root) > 2 and folded.isalpha() else folded
+                terms.setdefault(folded, Term(typed, folded, needle, fold(compound[0]), part.start() + at, group))
     telling = [term for term in terms.values() if term.word not in STOP_WORDS or term.typed.isupper()]
     return (telling or list(terms.values()))[:_MOST_TERMS]
 

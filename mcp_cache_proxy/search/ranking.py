@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from msgspec import Struct
 from mcp_cache_proxy.formats.base import Trail
 from mcp_cache_proxy.search.index import Index
 from mcp_cache_proxy.search.keywords import INFLECTED, Keywords, Place
-from mcp_cache_proxy.search.words import fold
+from mcp_cache_proxy.search.words import fold, is_unspaced
 
 # Each stage looks harder at fewer passages. Those that it leaves out follow in the order of the stage before.
 _WEIGHED = 1500
@@ -61,7 +61,9 @@ def rank(indexes: Sequence[Index], keywords: Keywords) -> list[Candidate]:
         found for found in candidates if id(found) not in known and (found.exact or found.inside or not found.lacks)
     ]
     scored = [found for found in scored if found.score > 0 or found.exact or found.inside]
-    scored.sort(key=_order)
+    # Hits that are as good as equal keep the order of the text.
+    step = max((found.score for found in scored), default=0) / 25 or 1
+    scored.sort(key=lambda found: (-round(found.score / step), found.number))
     return sorted(scored + rest, key=lambda found: (found.hidden, not found.exact))
 
 
@@ -101,30 +103,43 @@ def _gather(index: Index, holding: list[list[int]], keywords: Keywords) -> list[
         for number in heapq.nlargest(_WEIGHED, sorted(worth), key=worth.__getitem__)
     }
     passages, folded, everything = index.view.passages, index.folded, sum(keywords.weights)
-    for number in sorted(complete):
+    # A line break may part two characters that the query has as a pair.
+    wrapped = worth.keys() if any(is_unspaced(term.word[0]) for term in keywords.terms) else ()
+    for number in sorted(complete.union(wrapped)):
         whole, inside = keywords.exact(passages[number], folded[number])
-        if sets or whole or inside:
+        if whole or inside or (sets and number in complete):
             at = (whole or inside or [(0, 0)])[0][0]
             candidates[number] = Candidate(index, number, everything, len(whole), len(inside), at)
-    # A phrase may start in one passage and end in the next.
-    reach = 2 * len(keywords.text) + 80
-    for number in [n for n in holding[0] if n + 1 in sets[-1]] if len(sets) > 1 else ():
-        if index.view.runs_on(number) and all(number in held or number + 1 in held for held in sets):
-            tail = passages[number].partition("\x02")[0][-reach:]
-            seam = tail + passages[number + 1][:reach]
-            if across := sum(start < len(tail) < end for start, end in keywords.exact(seam, fold(seam))[0]):
-                candidate = candidates.setdefault(number, Candidate(index, number, everything))
-                candidate.exact, candidate.lacks = candidate.exact + across, ()
+    for number, across, within in _across_cuts(index, sets, keywords):
+        found = candidates.setdefault(number, Candidate(index, number, everything))
+        found.exact, found.inside = found.exact + across, found.inside + within
+        found.lacks = () if across else found.lacks
     if not index.view.verbatim:
         for candidate in candidates.values():
             candidate.hidden = not index.view.weight(candidate.number)
     return list(candidates.values())
 
 
+def _across_cuts(index: Index, sets: list[set[int]], keywords: Keywords) -> Iterator[tuple[int, int, int]]:
+    """The passages in which the phrase starts without ending: how often as words, and inside longer ones."""
+    passages, reach = index.view.passages, 2 * len(keywords.text) + 80
+    between_words = (
+        number for number in (sets[0] if len(sets) > 1 else ()) if number + 1 in sets[-1] and index.view.runs_on(number)
+    )
+    for number in sorted({*between_words, *index.rough_cuts}):
+        tail = passages[number].partition("\x02")[0][-reach:]
+        seam = tail + passages[number + 1][:reach]
+        whole, inside = (sum(a < len(tail) < b for a, b in spans) for spans in keywords.exact(seam, fold(seam)))
+        if whole or inside:
+            yield number, whole, inside
+
+
 class _Scorer:
     def __init__(self, keywords: Keywords) -> None:
         self._keywords = keywords
         self._total = sum(keywords.weights) or 1
+        groups = [term.group for term in keywords.terms]
+        self._compounded = {number for number, group in enumerate(groups) if groups.count(group) > 1}
         self._names: dict[str, tuple[list[float], float]] = {}
 
     def weigh(self, candidate: Candidate) -> None:
@@ -133,13 +148,18 @@ class _Scorer:
         above, title = self._headings(view.trail(number))
         candidate.score += sum(above[term] * self._keywords.weights[term] for term in candidate.lacks)
         candidate.score += title * view.opens(number) + 0.02 * min(candidate.exact, 5)
-        candidate.score -= len(candidate.index.folded[number]) * 1e-6
+        candidate.score -= len(candidate.index.folded[number]) // 100 * 1e-4
 
     def score(self, candidate: Candidate) -> None:
         keywords, index, number = self._keywords, candidate.index, candidate.number
         text, folded = index.view.passages[number], index.folded[number]
         places = keywords.places(text, folded)
-        own = keywords.coverage(places)
+        joined = _adjacent(places, folded)
+        # The parts of an identifier count for less when they are scattered.
+        own = [
+            quality * (0.84 if term in self._compounded and term not in joined else 1)
+            for term, quality in enumerate(keywords.coverage(places))
+        ]
         above, title = self._headings(index.view.trail(number))
         covered = [max(mine, 0.9 * theirs) for mine, theirs in zip(own, above, strict=True)]
         nearby, start, _ = keywords.cluster(places, _NEARBY_CHARS)
@@ -151,7 +171,7 @@ class _Scorer:
             2 * keywords.worth(covered) ** 2 / self._total
             + 0.6 * max(nearby, keywords.worth(covered) - keywords.worth(own) + nearby)
             + 0.7 * keywords.worth([count / (count + damping) for count in counts])
-            + 0.6 * self._adjacent(places, folded)
+            + 0.6 * sum(keywords.weights[term] for term in joined)
             + title * (1.2 if index.view.opens(number) else 0.5)
             + 0.5 * self._standing_alone(places, folded)
         )
@@ -176,28 +196,30 @@ class _Scorer:
             self._names[name] = coverage, self._keywords.worth(coverage) * (0.35 + 0.65 * filled)
         return self._names[name]
 
-    def _adjacent(self, places: list[Place], folded: str) -> float:
-        """The worth of the query's words that follow one another here too."""
-        joined = set()
-        for left, right in pairwise(places):
-            if right.term == left.term + 1 and not any(
-                map(str.isalnum, folded[left.end : min(right.start, left.end + 9)])
-            ):
-                joined |= {left.term, right.term} if right.start - left.end < 9 else set()
-        return sum(self._keywords.weights[term] for term in joined)
-
     def _standing_alone(self, places: list[Place], folded: str) -> float:
         """The worth of the best run of matches that is a whole value, cell or line, or a name being defined."""
         best, first = 0.0, 0
         for last, place in enumerate(places):
             if last and place.start - places[last - 1].end > 2:
                 first = last
-            start = places[first].start
-            before, after = (
-                folded[max(start - 3, 0) : start].rstrip(" `*+-")[-1:],
-                folded[place.end : place.end + 3].lstrip(" `*")[:1],
-            )
-            defined = folded.endswith(_DEFINES, 0, start - (folded[start - 1 : start] == "_"))
-            if defined or (before in _EDGES and after in _EDGES + "(:["):
-                best = max(best, self._keywords.worth(self._keywords.coverage(places[first : last + 1])))
+            before = folded[max(places[first].start - 16, 0) : places[first].start].rstrip("_")
+            after = folded[place.end : place.end + 100].lstrip("_ `*")
+            if before.endswith(_DEFINES):
+                strength = 2
+            elif before.rstrip(" `*+-")[-1:] in _EDGES and after[:1] in _EDGES + "(:[":
+                strength = 1 + (after[:1] == "(" and after.partition("\n")[0].endswith("{"))
+            else:
+                continue
+            best = max(best, strength * self._keywords.worth(self._keywords.coverage(places[first : last + 1])))
         return best
+
+
+def _adjacent(places: list[Place], folded: str) -> set[int]:
+    """The terms that follow one another here as they do in the query."""
+    return {
+        term
+        for left, right in pairwise(places)
+        if right.term == left.term + 1 and right.start - left.end < 9
+        if not any(map(str.isalnum, folded[left.end : right.start]))
+        for term in (left.term, right.term)
+    }

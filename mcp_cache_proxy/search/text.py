@@ -25,10 +25,11 @@ class TextSearch:
         ranked = rank([index_of(part) for part in document.parts], keywords)
         complete = any(not found.lacks for found in ranked)
         if not any(found.exact for found in ranked) and (not complete or re.search(r"[^\w\s]", keywords.text)):
-            # The phrase may stand in what a format leaves out, such as markup.
+            # The words may stand in what a format leaves out, such as markup.
             sources = [index_of(source) for source in document.sources]
             literal = rank(sources, Keywords(request.query, keywords.case_sensitive)) if sources else []
-            ranked = [found for found in literal if found.exact or (found.inside and not ranked)] + ranked
+            better = [found for found in literal if found.exact or (not complete and (found.inside or not found.lacks))]
+            ranked = better + ranked or literal
         if not complete:
             ranked.sort(key=lambda found: not (found.exact or found.inside))
         # Beside real hits, one that lacks words must be strong to be worth reading.

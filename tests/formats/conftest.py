@@ -1,0 +1,1 @@
+from tests.support.fixtures import small_client  # noqa: F401

@@ -1,0 +1,138 @@
+"""Ranked keyword search."""
+
+import json
+import re
+
+import pytest
+
+from mcp_cache_proxy.demo.shop import shop_page
+from tests.support.payloads import payload
+
+FILLER = payload("prose", 12_000).replace("chargeback", "")
+
+
+@pytest.mark.parametrize(
+    ("written", "query", "exact"),
+    [
+        ("the refund window", "Refund Window", True),
+        ("the refund\n   window", "refund window", True),
+        ("// the refund\n// window", "refund window", True),
+        ("a window for refunding", "refunds window", False),
+        ("REFUND_WINDOW", "refund window", False),
+        ("getRefundWindow()", "refund window", False),
+        ("refund_window", "RefundWindow", False),
+        ("two policies", "policy", False),
+        ("Crème brûlée", "creme brulee", False),
+        ("re\u0301sume\u0301s", "résumé", False),
+        ("СРОК возврата", "срок", True),
+        ("İstanbul'da", "istanbul", True),
+        ("本店的退款期限为三十天", "退款期限", True),
+        ("本店的退款\n期限为三十天", "退款期限", True),
+        ("it costs $49 now", "$49", True),
+        ("look in /usr/bin/ first", "/usr/bin/", True),
+        ("set $HOME first", "$HOME", True),
+        ("a <=> b", "<=>", True),
+    ],
+)
+def test_words_are_found_in_any_form_and_exact_hits_are_told_apart(small_client, written, query, exact):
+    stored, _ = small_client.store(f"{FILLER}\n\n{written} marker7\n\n{FILLER}")
+    reply = small_client.search(stored, query)
+    assert "marker7" in reply
+    assert reply.startswith("1 exact match" if exact else "No exact match"), reply
+
+
+def test_the_exact_phrase_comes_first(small_client):
+    stored, _ = small_client.store(
+        f"window refund, window refunds, first7\n\n{FILLER}\n\nrefund window second7\n\n{FILLER}"
+    )
+    reply = small_client.search(stored, "refund window")
+    assert reply.index("second7") < reply.index("(near)") < reply.index("first7")
+
+
+def test_a_hit_says_which_words_it_lacks(small_client):
+    stored, _ = small_client.store(f"{FILLER}\n\nrefund marker7\n\n{FILLER}")
+    assert "(lacks zq9xv4)" in small_client.search(stored, "refund zq9xv4")
+
+
+def test_case_can_matter(small_client):
+    stored, _ = small_client.store(f"Refund one7\n\n{FILLER}\n\nrefund two7\n\n{FILLER}")
+    reply = small_client.search(stored, "Refund", caseSensitive=True)
+    assert "one7" in reply
+    assert "two7" not in reply
+
+
+@pytest.mark.parametrize(
+    ("unit", "query"),
+    [("x-needle-y", "needle"), ("alpha beta gamma ", "beta gamma alpha"), ("退款期限为三十天", "期限")],
+)
+def test_no_match_is_lost_where_passages_meet(small_client, unit, query):
+    text = unit * 3000
+    stored, _ = small_client.store(text)
+    assert small_client.search(stored, query).startswith(f"{text.count(query):,} exact matches")
+
+
+def test_a_hit_in_a_line_of_two_megabytes_is_short(small_client):
+    stored, _ = small_client.store("x" * 1_000_000 + "needle7" + "y" * 1_000_000)
+    for query in ("needle7", r"/needle\d/"):
+        reply = small_client.search(stored, query)
+        assert "xneedle7y" in reply
+        assert len(reply) < 700
+
+
+def test_json_escapes_hide_nothing(small_client):
+    rows = [{"n": number, "note": "plain"} for number in range(600)] + [{"n": -1, "note": 'first\nsecond "café" 退款'}]
+    stored, _ = small_client.store(json.dumps(rows))
+    for query in ("second", '"café" 退款', "/退款/", '"n": -1'):
+        assert re.match(r"1 (exact )?match", small_client.search(stored, query)), query
+
+
+def test_the_page_outranks_its_scripts(small_client):
+    stored, _ = small_client.store(shop_page())
+    reply = small_client.search(stored, "payment")
+    assert reply.startswith("3 exact matches on the page, 3,000 in scripts")
+    assert re.findall(r'action="(.*?)"', reply) == ["/pay/card", "/pay/transfer", "/pay/voucher"]
+    assert "track(" not in reply
+    assert "track(" in small_client.search(stored, "payment", offset=3)
+
+
+def test_markup_is_found_when_the_visible_text_has_no_match(small_client):
+    stored, _ = small_client.store(shop_page(30_000))
+    assert 'data-sku="HG-1003"' in small_client.search(stored, 'data-sku="HG-1003"')
+
+
+def test_what_stands_above_a_cards_heading_belongs_to_that_card(small_client):
+    cards = [
+        f"<div><span>{'Sold out' if n == 70 else 'In stock'}</span><h3>Mug {n}</h3><p>{'Glazed. ' * 9}</p></div>"
+        for n in range(99)
+    ]
+    stored, _ = small_client.store(f"<html><body>{''.join(cards)}</body></html>")
+    assert "Mug 70" in small_client.search(stored, "sold out").splitlines()[1]
+
+
+def test_near_identical_hits_fold_and_keep_their_refs(small_client):
+    page = payload("playwright", 9000)
+    stored, _ = small_client.store(page)
+    refs = re.findall(r'"Add to cart" \[(ref=e\d+)\]', page)
+    reply = small_client.search(stored, "add to cart")
+    assert reply.startswith(f"{len(refs)} exact matches")
+    assert f"+{len(refs) - 1} like it" in reply
+    assert sum(re.search(rf"{ref}\b", reply) is not None for ref in refs) > 10
+
+
+def test_paging_reaches_every_hit_once(small_client):
+    stored, _ = small_client.store("\n".join(f"row {n}: {'needle' if n % 30 == 0 else 'hay'}" for n in range(1200)))
+    seen, offset = [], 0
+    while offset is not None:
+        reply = small_client.search(stored, "needle", limit=7, offset=offset)
+        seen += re.findall(r"row (\d+): needle", reply)
+        offset = (more := re.search(r"offset=(\d+)", reply)) and int(more[1])
+    assert sorted(map(int, seen)) == list(range(0, 1200, 30))
+
+
+@pytest.mark.parametrize("query", ["needle", "/needle/"])
+@pytest.mark.parametrize("count", [0, 3])
+def test_context_lines(small_client, query, count):
+    stored, _ = small_client.store("\n".join(f"row {n}: {'needle' if n == 600 else 'hay'}" for n in range(1200)))
+    reply = small_client.search(stored, query, contextLines=count)
+    assert "line 601" in reply
+    assert [int(n) for n in re.findall(r"row (\d+)", reply)] == list(range(600 - count, 601 + count))
