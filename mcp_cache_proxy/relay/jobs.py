@@ -1,5 +1,6 @@
 """The work that takes a thread: summarising a result, and answering one of our tools."""
 
+import copy
 import functools
 import threading
 import time
@@ -11,12 +12,14 @@ import anyio.to_thread
 from msgspec.structs import replace
 
 from mcp_cache_proxy import tokens
+from mcp_cache_proxy.limits import Limits
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import Inspect, RunTool
 from mcp_cache_proxy.relay.wires import Wires, log
 from mcp_cache_proxy.result import Result
 from mcp_cache_proxy.store import Entry, StoreError, new_id
 from mcp_cache_proxy.tools import oversize
+from mcp_cache_proxy.tools.changes import History
 from mcp_cache_proxy.tools.context import Context
 from mcp_cache_proxy.tools.injected import ToolCall
 from mcp_cache_proxy.tools.responses import Response
@@ -85,13 +88,15 @@ class Jobs:
         if replay := action.replay:  # What is stored and searched is the server's result, without our note.
             action = replace(action, line=await in_thread(messages.replace_at, action.line, action.path, replay.result))
             result = await in_thread(Result, replay.result)
+            context = copy.copy(context)
+            context.history = History(context.responses)  # "Nothing changed" would claim a look that nobody took.
         response = await in_thread(self._describe, action, result)
         entry = response.entry
         async with anyio.create_task_group() as tasks:  # Compression needs no interpreter lock, so the two overlap.
             tasks.start_soon(in_thread, context.store.put, entry, action.line)
             summary = await in_thread(Summary, response, action.limits, context)
         if replay:
-            summary.text += f"\n{replay.note}"
+            summary.text = _noted(summary.text, replay.note, action.limits)
         context.responses.keep(response)
         if summary.change:
             context.history.supersede(summary.change.earlier_id, response)
@@ -123,6 +128,14 @@ class Jobs:
     def _debug(self, text: str, started: float) -> None:
         if self._context.settings.debug:
             log(f"{text} in {1000 * (time.perf_counter() - started):.1f} ms")
+
+
+def _noted(summary: str, note: str, limits: Limits) -> str:
+    """Under a very low limit, the summary's last lines make room."""
+    lines = summary.split("\n")
+    while len(lines) > 1 and not limits.fits("\n".join([*lines, note])):
+        lines.pop()
+    return "\n".join([*lines, note])
 
 
 async def in_thread(function: Callable[..., T], *args: object, limiter: anyio.CapacityLimiter | None = None) -> T:

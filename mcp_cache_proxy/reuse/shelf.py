@@ -12,7 +12,7 @@ import itertools
 import os
 import time
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from mcp_cache_proxy.reuse.memory import MAX_ENTRIES
 from mcp_cache_proxy.reuse.steps import Answer, Call, Tag, Validator
@@ -30,7 +30,9 @@ class Shelf:
         self._saves = itertools.count()
 
     def stamp(self, tags: frozenset[Tag]) -> str:
-        return self._stamp(self._token(), self._names(tags))
+        # An unreachable store reports no marks, but raises over the token. So the token is read last.
+        marks = [self._mark(name) for name in self._names(tags)]
+        return _stamp(self._token(), marks)
 
     def find(self, call: Call, held: Answer | None, stamp: str) -> Answer | None:
         """A stored answer that is newer than the one held, or the held one with its result."""
@@ -83,9 +85,9 @@ class Shelf:
         """Delete the shared answers that are void, and give the ids of the others."""
         if not (entries := self._store.entries(self._shared)):
             return set()
-        token, marks, live = self._token(), dict[str, bytes | None](), set()
+        token, mark, live = self._token(), cache(self._mark), set()
         for entry in entries:
-            if entry.notes.get("stamp") == self._stamp(token, entry.notes.get("tags", "").split(), marks):
+            if entry.notes.get("stamp") == _stamp(token, [mark(name) for name in entry.notes.get("tags", "").split()]):
                 live.add(entry.id)
             else:
                 self._store.delete(entry.id)
@@ -118,10 +120,8 @@ class Shelf:
         except Gone:
             return token
 
-    def _stamp(self, token: str, names: list[str], marks: dict[str, bytes | None] | None = None) -> str:
-        marks = {} if marks is None else marks
-        marks.update({name: self._store.attachment(self._ledger_id, name) for name in names if name not in marks})
-        return _digest(ascii((token, [marks[name] for name in names])).encode())
+    def _mark(self, name: str) -> bytes | None:
+        return self._store.attachment(self._ledger_id, name)
 
     def _entry(
         self, id_: str, data: bytes, seconds: float, notes: dict[str, str], of: Answer | None = None, server: str = ""
@@ -137,6 +137,10 @@ class Shelf:
             ttl_seconds=seconds,
             notes=notes,
         )
+
+
+def _stamp(token: str, marks: list[bytes | None]) -> str:
+    return _digest(ascii((token, marks)).encode())
 
 
 def _digest(data: bytes) -> str:

@@ -6,6 +6,7 @@
   from     answer with the result in this file instead, if it exists
   gate     answer only once this file exists
   ask      first send the client a request with this method
+  notify   first send it this notification
 """
 
 import itertools
@@ -40,6 +41,8 @@ def call(request, number):
     arguments = request["params"].get("arguments", {})
     if "ask" in arguments:
         write({"id": f"question-{number}", "method": arguments["ask"]})
+    if "notify" in arguments:
+        write({"method": arguments["notify"]})
     while "gate" in arguments and not Path(arguments["gate"]).exists():
         time.sleep(0.005)
     if "from" in arguments and Path(arguments["from"]).exists():

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.reuse.helpers import PAGE, end, fetch, number, replies, send, stats, until
+from tests.store.servers import RedisServer
 from tests.support.wire import text_of
 
 SHARING = ("--reuse", "fetch=5m", "--reuse-across-runs")
@@ -73,6 +74,20 @@ def test_calls_go_through_when_the_store_fails(server, tmp_path):
     client = server.proxy(*SHARING, "--cache-dir", blocked / "cache")
     assert [fetch(client), fetch(client), fetch(client, tool="login")] == [1, 2, 3]
     assert "calls go to the server while the cache fails" in client.stderr
+
+
+def test_redis_shares_answers_and_invalidations_and_none_is_given_while_it_is_away(server):
+    with RedisServer() as redis:
+        one, other = (server.proxy(*SHARING, "--store", redis.url) for _ in range(2))
+        for client in (one, other):  # Until a proxy has connected, its calls may pass the cache by.
+            until(lambda client=client: "[Cached answer" in text_of(client.call("fetch", url=PAGE)))
+        kept = fetch(one)
+        assert fetch(other) == kept
+        other.call("invalidate_cache", url=PAGE)
+        assert fetch(one) == fetch(other) == kept + 1
+        with redis.frozen():
+            waiting = send(one, url=PAGE)  # The ping in `send` is answered first, or this reply would be lost.
+            assert number(replies(one, 1)[waiting]) == kept + 2
 
 
 def test_a_call_sent_just_before_the_input_ends_still_reaches_the_server(server):

@@ -79,6 +79,7 @@ def test_an_oversized_hit_is_a_summary_with_its_age(server, home):
     first, again = (client.call("fetch", size=300_000) for _ in range(2))
     assert "Cached answer" not in text_of(first)
     assert "[Cached answer, " in text_of(again)
+    assert "Nothing changed" not in text_of(again)
     assert client.read_back(response_id(again)) == client.read_back(response_id(first))
     assert len(server.received()) == 1
     end(client)
@@ -109,6 +110,14 @@ def test_a_replay_keeps_to_its_era_and_its_account(server):
     assert [(number(result), "resultType" in result) for result in map(call, metas)] == [
         *((1, False), (2, True), (2, True), (1, False), (3, False))
     ]
+
+
+def test_a_changed_tool_list_is_not_trusted_until_it_is_read_again(server):
+    client = server.proxy("--reuse", "*=5m")
+    assert [fetch(client), fetch(client, notify="notifications/tools/list_changed")] == [1, 2]
+    assert [fetch(client), fetch(client)] == [3, 4]
+    client.request("tools/list")
+    assert [fetch(client), fetch(client)] == [5, 5]
 
 
 def test_calls_in_flight_are_shared_and_outlive_a_cancellation(server, tmp_path):
