@@ -13,6 +13,7 @@ MAX_DEPTH = 200
 """Where JSON is too deep to parse, what lies below this depth is kept as one string."""
 
 _TOKEN = r'(?s)"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]|NaN|-?Infinity'
+_CONSTANTS = {"NaN": "null", "Infinity": "1.7976931348623157e308", "-Infinity": "-1.7976931348623157e308"}  # As in jq.
 _FLAW_IN_STRING = r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..|([\x00-\x1f])"
 
 
@@ -50,7 +51,7 @@ def repair(text: str) -> str:
         elif depth > MAX_DEPTH:
             continue
         else:
-            mended = re.sub(_FLAW_IN_STRING, _mend, token[0]) if first == '"' else "null"
+            mended = re.sub(_FLAW_IN_STRING, _mend, token[0]) if first == '"' else _CONSTANTS[token[0]]
         pieces += (text[copied:start], mended)
         copied = end
     return "".join([*pieces, text[copied:]])

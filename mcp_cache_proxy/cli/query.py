@@ -6,7 +6,7 @@ import click
 from click.shell_completion import CompletionItem
 
 from mcp_cache_proxy.cli.options import json_option, model_option, store_options
-from mcp_cache_proxy.cli.output import echo, echo_json
+from mcp_cache_proxy.cli.output import echo, echo_json, printable
 from mcp_cache_proxy.cli.stored import complete_id, opened, response_named
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
@@ -68,6 +68,8 @@ def query(
         raise UserError(f"{page.headline.rstrip(':.')} are too many to print. Narrow the query, or give --limit.")
     else:
         echo_json(_as_json(page, bare=mode in ("jsonpath", "jq")))
+        if page.advice:
+            click.echo(printable(page.advice), err=True)
 
 
 def _as_json(page: Page, bare: bool) -> str:
@@ -81,6 +83,8 @@ def _read(source: str) -> str:
         data: bytes = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise UserError(f"{source} is larger than {MAX_FILE_BYTES // 10**6} MB. Search a part of it.")
+    if not data:
+        raise UserError(f"{source} is empty.")
     try:
         return data.decode()
     except UnicodeDecodeError as error:

@@ -122,6 +122,10 @@ class View:
         """The content as JSON, for JSONPath and jq. May be slow: it runs in the worker."""
         return None
 
+    def pitfalls(self, query: str) -> list[str]:
+        """What in the data would make this query give a wrong answer without failing."""
+        return []
+
     def example(self) -> Example | None:
         return None
 

@@ -10,7 +10,7 @@ from mcp_cache_proxy.formats.json import count_by
 from mcp_cache_proxy.units import plural
 
 _PROFILED_CELLS = 150_000
-_MISSING = frozenset(("", "NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "nan", "\\N"))
+_MISSING = frozenset(("", "NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "nan", "\\N", "-", "#N/A", "#DIV/0!"))
 
 # At most 15 digits and no leading zero: anything else is an id, which a number would round or respell.
 _WHOLE = r"[-+]?(?:0|[1-9]\d{0,14})"
@@ -35,7 +35,7 @@ _SPELLINGS: tuple[tuple[str, str, dict[str, str]], ...] = (
 def typed(cells: Sequence[str]) -> Sequence[Any]:
     """A column as numbers if all of it reads as numbers in one way only; else as it is."""
     spellings = set(cells)
-    distinct = {cell.strip() for cell in spellings} - _MISSING
+    distinct = spellings - _MISSING
     for pattern, proof, changes in _SPELLINGS:
         if distinct and all(map(re.compile(pattern).fullmatch, distinct)) and re.search(proof, "\n".join(distinct)):
             plain = str.maketrans(dict.fromkeys(" \xa0\u202f'’", "") | changes) if proof else None
@@ -45,9 +45,29 @@ def typed(cells: Sequence[str]) -> Sequence[Any]:
 
 
 def _number(cell: str) -> float | None:
-    if cell.strip() in _MISSING:
+    if cell in _MISSING:
         return None
     return float(cell) if "." in cell or "e" in cell or "E" in cell else int(cell)
+
+
+def pitfall(column: Sequence[Any]) -> str:
+    """Why a column that looks like numbers or dates would compare wrongly, if it would."""
+    filled = [(row, cell) for row, cell in enumerate(column) if isinstance(cell, str) and cell not in _MISSING]
+    others = [(row, cell) for row, cell in filled if not re.fullmatch(_PLAIN, cell)]
+    if not others:
+        return ""
+    row, cell = others[0]
+    if len(others) * 4 <= len(filled):
+        why = "is no plain number"
+    elif all(re.fullmatch(r"[-+$€£]?\d{1,3}(?:[,.]\d{3})*(?:[,.]\d+)? ?[%€]?", cell) for _, cell in others[:100]):
+        why = "has a unit, or can be read as more than one number"
+    elif all(
+        re.match(r"\d\d?[./-]\d\d?[./-]\d\d|\d\d? \w{3,9} \d{4}|\w{3,9} \d\d?,? \d{4}", c) for _, c in others[:100]
+    ):
+        why = "is a date that does not start with its year"
+    else:
+        return ""
+    return f'is text, and is compared and sorted as text: "{clip(cell, 40)}" in $[{row}] {why}.'
 
 
 def profiled_step(rows: int, columns: int) -> int:

@@ -8,7 +8,10 @@ from mcp_cache_proxy.formats.flow import Flow, Nesting
 from mcp_cache_proxy.units import plural
 
 _MODIFIERS = r"(?:(?:export|default|public|private|protected|internal|static|final|abstract|async|pub(?:\(\w+\))?) )*+"
-_NOT_CONTROL = r"(?!(?:if|for|while|switch|catch|return|else|do|with|function|new|await|throw|case|typedef|func|go|defer|var|const)\b)"
+_NOT_CONTROL = (
+    r"(?!(?:if|for|while|switch|catch|return|else|do|with|function|new|await|throw|case|typedef|func|go|defer|var)\b)"
+    r"(?!const \()"
+)
 _DEFINITION = (
     rf"\n(?P<indent>[ \t]*+){_MODIFIERS}(?:"
     r"(?:def|class|function\*?|func(?: \([^)\n]*\))?|fn|fun|interface|struct|enum|trait|impl|module|sub|type) "

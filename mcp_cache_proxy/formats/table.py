@@ -66,16 +66,30 @@ class Table(View):
         return columns.example(self._names, self._profiled)
 
     def data(self) -> Buffer:
+        rows = zip(*self._named_columns.values(), strict=True)
+        return jsontext.dumps([dict(zip(self._named_columns, row, strict=True)) for row in rows]).encode()
+
+    def pitfalls(self, query: str) -> list[str]:
+        found = ((name, columns.pitfall(cells)) for name, cells in self._named_columns.items() if name in query)
+        return [f"Column {name} {pitfall}" for name, pitfall in found if pitfall]
+
+    @cached_property
+    def _named_columns(self) -> dict[str, Sequence[Any]]:
         cells = self._columns(self._rows)
         names = _unique([*self._names, *[""] * (len(cells) - len(self._names))])
-        return jsontext.dumps([dict(zip(names, row, strict=False)) for row in zip(*cells, strict=True)]).encode()
+        # A delimiter at the end of every line makes a column without name or values.
+        return {
+            name: column
+            for name, column in zip(names, cells, strict=False)
+            if any(column) or not name.startswith("column_")
+        }
 
     @cached_property
     def _profiled(self) -> list[Sequence[Any]]:
         return self._columns(self._rows[:: columns.profiled_step(len(self._rows), len(self._names))])
 
     def _columns(self, rows: list[str]) -> list[Sequence[Any]]:
-        return [columns.typed(column) for column in zip_longest(*self._cells(rows), fillvalue="")]
+        return [columns.typed([*map(str.strip, column)]) for column in zip_longest(*self._cells(rows), fillvalue="")]
 
     def _cells(self, records: Iterable[str]) -> Iterator[list[str]]:
         return _cells(records, self._delimiter)

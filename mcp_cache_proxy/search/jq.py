@@ -7,10 +7,10 @@ import jq
 
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.formats.base import clip
+from mcp_cache_proxy.formats.base import clip, stack
 from mcp_cache_proxy.formats.json import Json
 from mcp_cache_proxy.search.page import Page, Request
-from mcp_cache_proxy.search.values import data_of, page_of
+from mcp_cache_proxy.search.values import data_of, page_of, pitfalls
 from mcp_cache_proxy.units import plural
 
 _COUNTED = 1_000_000
@@ -26,6 +26,10 @@ _PRELUDE = (
 
 def search(document: Document, request: Request) -> Page:
     data = str(data_of(document), "utf-8")
+
+    def help_text() -> str:
+        return stack(_input(data), *pitfalls(document, request))
+
     try:
         # Values leave as text, since the binding would round integers of 19 digits.
         program = jq.compile(f"{_PRELUDE}(\n{request.query}\n) | tojson")
@@ -35,13 +39,15 @@ def search(document: Document, request: Request) -> Page:
     try:
         values = [str(value) for value in islice(program.input_text(data), _COUNTED)]
     except ValueError as error:
-        raise UserError(f"jq failed: {clip(str(error), 300)}\n{_input(data)}") from None
+        raise UserError(f"jq failed: {clip(str(error), 300)}\n{help_text()}") from None
     headline = ("At least " if len(values) == _COUNTED else "") + plural(len(values), "value") + ":"
     if not values:
-        return Page("0 values.", advice=_input(data))
-    page = page_of(headline, (("", value) for value in islice(values, request.offset, None)), len(values), request)
+        return Page("0 values.", advice=help_text())
+    page = page_of(
+        document, headline, (("", value) for value in islice(values, request.offset, None)), len(values), request
+    )
     if all(value == "null" for value in values):
-        page.advice = _input(data)
+        page.advice = help_text()
     return page
 
 

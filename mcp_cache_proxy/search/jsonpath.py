@@ -11,11 +11,11 @@ import msgspec
 
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.formats.base import clip, listing
+from mcp_cache_proxy.formats.base import clip, listing, stack
 from mcp_cache_proxy.formats.json_values import json_path
 from mcp_cache_proxy.jsontext import dumps
 from mcp_cache_proxy.search.page import Page, Request
-from mcp_cache_proxy.search.values import data_of, page_of
+from mcp_cache_proxy.search.values import data_of, page_of, pitfalls
 from mcp_cache_proxy.units import plural
 
 Match = tuple[Callable[[], str], Any]
@@ -31,9 +31,9 @@ def search(document: Document, request: Request) -> Page:
     matches = find(request.query, data)
     headline = plural(len(matches), "match", "matches") + "."
     if not matches:
-        return Page(headline, advice=_instead(request.query, data))
+        return Page(headline, advice=stack(_instead(request.query, data), *pitfalls(document, request)))
     values = ((path(), dumps(value)) for path, value in islice(matches, request.offset, None))
-    return page_of(headline, values, len(matches), request)
+    return page_of(document, headline, values, len(matches), request)
 
 
 def find(query: str, data: Any) -> list[Match]:

@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.formats.base import NoFocus
+from mcp_cache_proxy.formats.base import NoFocus, stack
 from mcp_cache_proxy.formats.json_values import decode, pruned
 from mcp_cache_proxy.jsontext import Buffer, loads
 from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
@@ -32,7 +32,11 @@ def data_of(document: Document) -> Buffer:
     raise UserError(f"{cause}. Search it by keywords or /regex/{other}.")
 
 
-def page_of(headline: str, values: Iterable[tuple[str, str]], total: int, request: Request) -> Page:
+def pitfalls(document: Document, request: Request) -> list[str]:
+    return [pitfall for part in document.parts for pitfall in part.pitfalls(request.query)]
+
+
+def page_of(document: Document, headline: str, values: Iterable[tuple[str, str]], total: int, request: Request) -> Page:
     """`values` are a place and JSON text each, from the request's offset on."""
     if request.offset >= total:
         return past_the_end(headline, request)
@@ -50,4 +54,5 @@ def page_of(headline: str, values: Iterable[tuple[str, str]], total: int, reques
             json = pruned(decode(json), NoFocus(), size)
         page.hits.append(Found(where, json, offset))
         room -= len(where) + len(json) + 3
+    page.advice = stack(page.advice, *pitfalls(document, request))
     return page

@@ -39,6 +39,8 @@ SPELLINGS = {
     "empty rows": CLEAN.replace("\n1003", "\n\n,,,,,\n1003") + "\n\n",
     "title": "Orders, first quarter\n\n" + CLEAN,
     "padded title": "Orders,,,,,\n,,,,,\n" + CLEAN,
+    "stray spaces": CLEAN.replace(",paid,", ", paid ,"),
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "footer": CLEAN + "(8 rows)\n",
     "markdown": "".join(f"| {line.replace('|', ' | ')} |\n" for line in saved("|").splitlines()).replace(
         "\n", "\n|---|---|---|---|---|---|\n", 1
@@ -68,6 +70,18 @@ def test_long_ids_keep_their_digits():
 
 def test_a_number_that_could_be_read_two_ways_stays_text():
     assert [row["n"] for row in rows_of("name;n\nab;1,234\ncd;5,678\nef;9,012\n")] == ["1,234", "5,678", "9,012"]
+
+
+@pytest.mark.parametrize(
+    ("text", "column", "named"),
+    [
+        (CLEAN.replace("310.25", "about 310"), "total", '"about 310" in $[2]'),
+        ("name;n\nab;1,234\ncd;5,678\nef;9,012\n", "n", '"1,234" in $[0]'),
+        (CLEAN.replace("2026-03-", "03/03/20"), "placed", '"03/03/2002" in $[0]'),
+    ],
+)
+def test_a_column_that_would_compare_wrongly_names_the_cause(text, column, named):
+    assert named in cli("query", "-", f"max_by(.{column})", "--mode", "jq", stdin=text.encode()).stdout.decode()
 
 
 def test_a_quoted_cell_may_hold_line_breaks_and_gaps_are_null():

@@ -135,7 +135,8 @@ def _playwright(m):
         )
 
     body = "\n".join(m.items(card))
-    return f"### Page\n- Page URL: http://shop.test/\n- Page Title: Shop\n### Snapshot\n```yaml\n- main [ref=e1]:\n{body}\n```\n"
+    page = "### Page\n- Page URL: http://shop.test/\n- Page Title: Shop"
+    return f"{page}\n### Snapshot\n```yaml\n- main [ref=e1]:\n{body}\n```\n"
 
 
 def _devtools(m):
@@ -143,7 +144,8 @@ def _devtools(m):
 
     def card(number, text, code):
         return (
-            f'{next(uids)} heading "{m.name()} {m.name()}" level="3"\n{next(uids)} StaticText "{m.words(9)} {text} "\n'
+            f'{next(uids)} heading "{m.name()} {m.name()}" level="3"\n'
+            f'{next(uids)} StaticText "{m.words(9)} {text} "\n'
             f'{next(uids)} link "case {code}" url="http://shop.test/cases/{number:x}"\n{next(uids)} button "Add to cart"'
         )
 
@@ -159,9 +161,10 @@ def _markdown(m):
 
 
 def _prose(m):
-    return "\n".join(
-        m.items(lambda _, text, code: f"{m.sentence()} {m.sentence()}\nThen {text},\nin case {code}. {m.sentence()}\n")
-    )
+    def paragraph(_, text, code):
+        return f"{m.sentence()} {m.sentence()}\nThen {text},\nin case {code}. {m.sentence()}\n"
+
+    return "\n".join(m.items(paragraph))
 
 
 def _function(m, text, code):
@@ -181,7 +184,8 @@ def _log(m):
             f"2026-03-04T{number // 360000 % 24:02}:{number // 6000 % 60:02}:{number // 100 % 60:02}.{number % 100:02}Z"
         )
         if text == FACT:
-            return f'{stamp} ERROR billing: {text}\nTraceback (most recent call last):\n  File "pay.py", line 9\nKeyError: {code}'
+            trace = f'Traceback (most recent call last):\n  File "pay.py", line 9\nKeyError: {code}'
+            return f"{stamp} ERROR billing: {text}\n{trace}"
         return f"{stamp} INFO http: GET /{m.rng.choice(['orders', 'items', 'cart'])}/{number:x}0 200 in {code} ms"
 
     return "\n".join(m.items(entry))
@@ -200,7 +204,8 @@ def _diff(m):
 def _commits(m):
     def commit(_, text, code):
         head = f"commit {m.rng.getrandbits(160):040x}\nAuthor: {m.name().title()} <dev@example.org>\n"
-        return f"{head}Date:   Mon Mar 2 10:00:00 2026 +0000\n\n    Handle {text}\n\n    {m.sentence()}\n    Closes: {code}\n"
+        head += "Date:   Mon Mar 2 10:00:00 2026 +0000\n"
+        return f"{head}\n    Handle {text}\n\n    {m.sentence()}\n    Closes: {code}\n"
 
     return "\n".join(m.items(commit))
 
