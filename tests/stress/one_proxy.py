@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.wire import proxy, response_id, text_of
+from tests.support.wire import SERVER, Client, proxy, response_id, text_of
 
 MB = 1_000_000
 PING_LIMIT_MS = 250
@@ -55,6 +55,17 @@ def many_calls(folder, small, large):
     return {"seconds": round(time.perf_counter() - started, 1), "after each tenth": readings}
 
 
+def ping_behind_the_line_ms(folder):
+    """Without the proxy: a ping sent with the call waits while the server writes the long line."""
+    with Client(SERVER).start() as client:
+        started = time.perf_counter()
+        client.send("tools/call", {"name": "read", "arguments": {"line_file": str(folder / "line")}})
+        client.send("ping")
+        client.read()
+        client.read()
+        return round(1000 * (client.received_at - started))
+
+
 def large_result(folder, size_bytes):
     """Store one result while pinging, then search it and read it back."""
     text = log_text(size_bytes)
@@ -72,10 +83,10 @@ def large_result(folder, size_bytes):
             pings.append(round(1000 * (client.received_at - sent_at)))
             peak = max(peak, process.memory_info().rss)
             time.sleep(0.005)
-        # The first ping waits for the server to write the long line, as it would without the proxy.
         figures = {
             "seconds to summary": round(stored_at - started, 2),
             "ms for the ping behind the line": pings[0],
+            "ms for that ping without the proxy": ping_behind_the_line_ms(folder),
             "ms for the slowest later ping": max(pings[1:], default=0),
             "pings": len(pings),
             "peak MB while storing": peak // MB,
@@ -118,8 +129,9 @@ def main():
             print(f"One result of {size} MB:", *(f"  {k}: {v}" for k, v in figures.items()), sep="\n", flush=True)
             promises[f"{size} MB read back exactly"] = figures["read back exactly"]
             if size == 50:
-                slowest = figures["ms for the slowest later ping"]
-                promises[f"a ping takes at most {PING_LIMIT_MS} ms while 50 MB are stored"] = slowest <= PING_LIMIT_MS
+                added = figures["ms for the ping behind the line"] - figures["ms for that ping without the proxy"]
+                slowest = max(added, figures["ms for the slowest later ping"])
+                promises[f"storing 50 MB delays a ping by at most {PING_LIMIT_MS} ms"] = slowest <= PING_LIMIT_MS
     for promise, kept in promises.items():
         print("kept:  " if kept else "BROKEN:", promise)
     return not all(promises.values())
