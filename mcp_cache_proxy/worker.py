@@ -1,4 +1,4 @@
-"""A second process for work that may run away or would stay in memory: the model's programs, pictures, tokenizing.
+"""A second process for work that may run away or would stay in memory: the model's programs, pictures, embeddings.
 
 `anyio.to_process` does not fit: its idle workers stay until the next call, and a busy one outlives a killed parent.
 """
@@ -24,7 +24,11 @@ MEMORY_LIMIT_BYTES = 2 * 10**9
 _AT_ONCE = 3
 
 # What the interpreter needs to start and to find models. Nothing else of the environment reaches a query.
-_KEPT_VARIABLES = ("PYTHON", "LD_", "DYLD_", "SYSTEMROOT", "HOME", "USERPROFILE", "OPENBLAS_")
+_KEPT_VARIABLES = ("PYTHON", "LD_", "DYLD_", "SYSTEMROOT", "HOME", "USERPROFILE")
+# numpy would start a thread for each core, whose buffers count against the limit on memory.
+_SET = {"OPENBLAS_NUM_THREADS": "1"}
+
+_replies: IO[bytes] | None = None
 
 
 class Overrun(UserError):
@@ -39,14 +43,25 @@ class Workers:
         self._all: set[subprocess.Popen[bytes]] = set()
         self._turns = threading.Semaphore(_AT_ONCE)
 
-    def run(self, function: Callable[..., T], *args: object, seconds: float = TIME_LIMIT_SECONDS) -> T:
-        """Call a module-level function in a worker. Raises Overrun, or the UserError that the function raised."""
+    def run(
+        self,
+        function: Callable[..., T],
+        *args: object,
+        seconds: float = TIME_LIMIT_SECONDS,
+        progress: Callable[[float], None] = lambda _: None,
+    ) -> T:
+        """Call a module-level function in a worker. Raises Overrun, or the UserError that the function raised.
+
+        `progress` is told whatever the function passes to `report`.
+        """
         with self._turns, self._borrow() as process:
             assert process.stdin and process.stdout
             started = time.monotonic()
             try:
                 _send(process.stdin, (function, args, seconds))
-                failure, value = pickle.load(process.stdout)
+                while isinstance(message := pickle.load(process.stdout), float):
+                    progress(message)
+                failure, value = message
             except (OSError, EOFError, pickle.UnpicklingError):
                 self._end(process)
                 late = time.monotonic() - started >= seconds
@@ -78,7 +93,7 @@ class Workers:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env={name: value for name, value in os.environ.items() if name.startswith(_KEPT_VARIABLES)},
+                env={name: value for name, value in os.environ.items() if name.startswith(_KEPT_VARIABLES)} | _SET,
             )
             self._all.add(process)
         yield process
@@ -93,6 +108,12 @@ class Workers:
 _OUT_OF_MEMORY = f"Stopped at the limit of {MEMORY_LIMIT_BYTES // 10**9} GB of memory."
 
 
+def report(done: float) -> None:
+    """Tell the caller how far the work is. Outside a worker, nobody is listening."""
+    if _replies:
+        _send(_replies, float(done))
+
+
 def _send(pipe: IO[bytes], value: object) -> None:
     pickle.dump(value, pipe, protocol=5)
     pipe.flush()
@@ -100,12 +121,13 @@ def _send(pipe: IO[bytes], value: object) -> None:
 
 def _serve() -> None:
     """Answer calls until the pipe closes, which it does when the parent ends in any way."""
-    replies = os.fdopen(os.dup(1), "wb")
+    global _replies
+    _replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     system.cap_memory(MEMORY_LIMIT_BYTES)
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         while True:
-            _send(replies, _answer(*pickle.load(sys.stdin.buffer)))
+            _send(_replies, _answer(*pickle.load(sys.stdin.buffer)))
 
 
 def _answer(function: Callable[..., object], args: tuple[object, ...], seconds: float) -> tuple[Any, object]:

@@ -22,14 +22,16 @@ def tool(name: str, description: str, required: Json, optional: Json, read_only:
 
 def definitions(settings: Settings) -> list[Json]:
     """In a fixed order, so that prompt caches hold."""
+    semantic = getattr(settings, "semantic", False)
     by_id = {"response_id": _TEXT}
     paging = {"limit": _NUMBER, "offset": _NUMBER, "contextLines": _NUMBER, "caseSensitive": _FLAG}
     tools = [
         tool(
             "query_response",
-            "Search a stored oversized result: keywords (ranked), /regex/ or $.jsonpath. Mode jq counts and groups.",
+            "Search a stored oversized result: keywords (ranked), /regex/ or $.jsonpath. Mode jq counts and groups."
+            + " Mode semantic finds by meaning." * semantic,
             by_id | {"query": _TEXT},
-            {"mode": _TEXT | {"enum": list(MODES)}} | paging,
+            {"mode": _TEXT | {"enum": [*MODES, "semantic"] if semantic else list(MODES)}} | paging,
         ),
         tool(
             "get_chunk",

@@ -3,13 +3,17 @@
 import functools
 import importlib
 import re
+import threading
 from collections.abc import Sequence
+from pathlib import Path
 
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.formats.base import clip
+from mcp_cache_proxy.formats.base import clip, stack
+from mcp_cache_proxy.model import find_model, is_ready
 from mcp_cache_proxy.search.index import Index
 from mcp_cache_proxy.search.page import MAX_QUERY_CHARS, Page, Request
+from mcp_cache_proxy.search.semantic import Progress, SemanticSearch, Shelf, is_worth_trying
 from mcp_cache_proxy.search.text import TextSearch
 from mcp_cache_proxy.worker import TIME_LIMIT_SECONDS, Overrun, Workers
 
@@ -25,7 +29,7 @@ _LARGE_CHARS_PER_SECOND = 5_000_000
 
 def mode_of(query: str, named: str | None) -> str:
     if named:
-        if (mode := named.strip().lower()) not in ("text", *_PROGRAMS):
+        if (mode := named.strip().lower()) not in ("text", "semantic", *_PROGRAMS):
             raise UserError(f'There is no mode "{clip(named, 40)}". The modes are text, {", ".join(_PROGRAMS)}.')
         return mode
     if query.startswith(("$.", "$[")) and not re.match(r"\$\.\d+$", query):
@@ -38,12 +42,17 @@ def mode_of(query: str, named: str | None) -> str:
 class Searcher:
     """Searches one document, keeping what it derives for the next search."""
 
-    def __init__(self, document: Document, workers: Workers) -> None:
-        self.document = document
+    def __init__(self, document: Document, workers: Workers, model_dir: Path | None = None) -> None:
+        self.document, self.model_dir = document, model_dir
+        self.shelf: Shelf | None = None
+        """Where embeddings are kept, for a document that is stored."""
         self._workers = workers
         self._index_of = functools.cache(Index)
+        self._semantic: SemanticSearch | None = None
+        self._lock = threading.Lock()
 
-    def search(self, request: Request) -> Page:
+    def search(self, request: Request, progress: Progress = lambda _: None) -> Page:
+        """`progress` is told how much of long work is done, from 0 to 1."""
         if not request.query.strip():
             raise UserError("The query is empty. Give keywords, a /regex/ or a $.jsonpath.")
         if len(request.query) > MAX_QUERY_CHARS:
@@ -51,10 +60,31 @@ class Searcher:
         if request.mode in _PROGRAMS:
             return self._run_program(request)
         try:
-            return TextSearch(self.document, self._index_of, request).page()
+            return self._rank(request, progress)
+        except UserError:
+            raise
         except Exception:  # A format that fails on a text must not cost the search.
-            self.document = Document(self.document.texts, plain=True)
-            return TextSearch(self.document, self._index_of, request).page()
+            self.document, self._semantic = Document(self.document.texts, plain=True), None
+            return self._rank(request, progress)
+
+    def _rank(self, request: Request, progress: Progress) -> Page:
+        text = TextSearch(self.document, self._index_of, request)
+        if request.mode == "semantic":
+            return self._by_meaning().page(text, request, progress)
+        if text.has_good_hit or not is_worth_trying(request) or not is_ready(self.model_dir):
+            return text.page()
+        try:
+            return self._by_meaning().page(text, request, progress)
+        except UserError as error:  # Nobody asked for the model, so its failure must not cost the keyword hits.
+            page = text.page()
+            page.advice = stack(page.advice, str(error))
+            return page
+
+    def _by_meaning(self) -> SemanticSearch:
+        with self._lock:
+            if not self._semantic:
+                self._semantic = SemanticSearch(self.document, self._workers, find_model(self.model_dir), self.shelf)
+            return self._semantic
 
     def _run_program(self, request: Request) -> Page:
         # Merely reading a very large result takes longer than the usual limit.

@@ -24,7 +24,7 @@ class Context:
     ) -> None:
         self.settings, self.store = settings, store
         self.workers = Workers()
-        self.responses = Responses(store, self.workers)
+        self.responses = Responses(store, self.workers, settings.model_dir)
         self.history = History(self.responses)
         self.usage = Usage(settings.cache_dir)
         self._command, self._aliases = command, aliases

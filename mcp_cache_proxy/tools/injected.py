@@ -68,7 +68,7 @@ class ToolCall:
             arguments.flag("caseSensitive"),
             min(_LONGEST_PAGE_CHARS, 2 * self._limits.sure_bytes),
         )
-        page = response.searcher.search(request)
+        page = response.searcher.search(request, self._progress)
         if newest := self._context.history.newest(response.entry.id):
             page.headline = f"A newer snapshot of this page is {newest}; refs here may be stale.\n{page.headline}"
         return [page.render(self._limits.fits)]

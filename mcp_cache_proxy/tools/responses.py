@@ -1,13 +1,15 @@
 """Stored responses, decoded. The latest few stay in memory, since searches come in bursts."""
 
+import contextlib
 import threading
 from functools import cached_property
+from pathlib import Path
 
 from mcp_cache_proxy.formats import Document
 from mcp_cache_proxy.limits import Limits
 from mcp_cache_proxy.result import Result
 from mcp_cache_proxy.search import Searcher
-from mcp_cache_proxy.store import Entry, Store
+from mcp_cache_proxy.store import Entry, Store, StoreError
 from mcp_cache_proxy.store.chunks import damaged
 from mcp_cache_proxy.worker import Workers
 
@@ -43,9 +45,26 @@ class Response:
         return self._chunk_starts[limits, chunk_chars]
 
 
+class _Embeddings:
+    """Attached to the entry, so that they go with it."""
+
+    def __init__(self, store: Store, entry_id: str) -> None:
+        self._store, self._entry_id = store, entry_id
+
+    def load(self) -> bytes:
+        with contextlib.suppress(StoreError):
+            return self._store.attachment(self._entry_id, "embeddings") or b""
+        return b""
+
+    def save(self, embeddings: bytes) -> None:
+        with contextlib.suppress(StoreError):
+            self._store.attach(self._entry_id, "embeddings", embeddings)
+
+
 class Responses:
-    def __init__(self, store: Store, workers: Workers) -> None:
+    def __init__(self, store: Store, workers: Workers, model_dir: Path | None = None) -> None:
         self.store, self.workers = store, workers
+        self._model_dir = model_dir
         self._recent: dict[str, Response] = {}
         self._lock = threading.Lock()
 
@@ -58,6 +77,7 @@ class Responses:
             except (ValueError, KeyError):
                 raise damaged(response_id) from None
         response.entry = entry
+        response.searcher.model_dir, response.searcher.shelf = self._model_dir, _Embeddings(self.store, response_id)
         self.keep(response)
         return response
 

@@ -1,0 +1,73 @@
+"""One order for the passages that are close in meaning and those that hold the query's words."""
+
+from typing import NamedTuple
+
+from mcp_cache_proxy.formats import View
+from mcp_cache_proxy.search.ranking import Candidate
+from mcp_cache_proxy.search.semantic.job import Match
+from mcp_cache_proxy.search.semantic.sentences import Sentence
+from mcp_cache_proxy.search.text import TextSearch
+
+Place = tuple[View, int]
+
+_MOST_HITS = 50
+_LEAST_SIMILARITY = 0.15
+_MOST_OF_THE_WORDS, _HALF_OF_THE_WORDS = 0.6, 0.5
+_AGREEMENT = 0.15
+
+
+class Close(NamedTuple):
+    sentence: Sentence
+    match: Match
+
+
+class Ranking(NamedTuple):
+    sentences: list[Close]
+    """The closest first."""
+    covered: float
+    """The share of the text that was compared."""
+
+
+def place_of(hit: Candidate | Close) -> Place:
+    return (hit.index.view, hit.number) if isinstance(hit, Candidate) else (hit.sentence.view, hit.sentence.passage)
+
+
+class Merger:
+    def __init__(self, ranking: Ranking, text: TextSearch) -> None:
+        self._text = text
+        self._closest: dict[Place, Close] = {}
+        for close in ranking.sentences:
+            if close.match.similarity >= _LEAST_SIMILARITY:
+                self._closest.setdefault(place_of(close), close)
+
+    @property
+    def found_any(self) -> bool:
+        return bool(self._closest)
+
+    def leaders(self) -> list[Candidate]:
+        """The keyword hits that go first: with most of the words, or with half of them and close in meaning too."""
+        for found in self._text.ranked[:20]:
+            share = self._share(found)
+            if found.exact or share >= _MOST_OF_THE_WORDS or (share >= _HALF_OF_THE_WORDS and self._agrees(found)):
+                return [other for other in self._text.ranked if other.exact or len(other.lacks) <= len(found.lacks)]
+        return []
+
+    def confirms(self, found: Candidate) -> bool:
+        """Whether words and meaning both point here, as they do when a query has merely a word too many."""
+        return self._share(found) >= _MOST_OF_THE_WORDS and self._agrees(found)
+
+    def following(self, shown: list[Candidate]) -> list[Candidate | Close]:
+        """All other hits, each passage once: by meaning, and then what only the keywords found."""
+        hits: dict[Place, Candidate | Close] = dict(list(self._closest.items())[:_MOST_HITS])
+        for found in self._text.ranked:
+            hits.setdefault(place_of(found), found)
+        for found in shown:
+            del hits[place_of(found)]
+        return list(hits.values())
+
+    def _share(self, found: Candidate) -> float:
+        return 1 - len(found.lacks) / max(len(self._text.keywords.terms), 1)
+
+    def _agrees(self, found: Candidate) -> bool:
+        close = self._closest.get(place_of(found))
+        return close is not None and close.match.score >= next(iter(self._closest.values())).match.score - _AGREEMENT

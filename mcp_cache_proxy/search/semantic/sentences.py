@@ -1,0 +1,106 @@
+"""From passages to what the model reads: a sentence or two of bare words under their heading, each said once.
+
+The model's time goes by the token. Without markup, numbers and repeats, a megabyte is some 50,000 of them.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mcp_cache_proxy.formats import Document, View
+
+_USUAL_WORDS, _MOST_WORDS, _HEADING_WORDS = 24, 38, 8
+_MOST_CHARS = 6_000_000
+_MOST_SENTENCES = 30_000
+_STRIDES = 16
+_LINE_BY_LINE = ("log", "XML")
+
+# JSON keys, escapes, tags, addresses and hexadecimal ids.
+_NOISE = (
+    r'"[^"\\\s]{1,40}":|\\[nrt]|</?[a-z][^<>]{0,200}>|://[^"\s)>]+|\bhttps?\b(?=:)'
+    r"|\b(?=[a-fA-F]{0,9}\d)[\da-fA-F]+\b"
+)
+# After a sentence, a paragraph or a JSON member, and before an item of a list.
+_BREAK = (
+    r"(?<=[a-z)][.!?])\s+(?![a-z])|(?<=[a-z]\.)(?=[A-Z\\-])|\n[ \t*#+>/-]{0,80}\n"
+    r'|(?<=["\]}\d]),(?=["{])|\n(?=[+-]?[ \t]{0,80}[*@-] ?[@A-Za-z])'
+)
+# The model reads Latin script only.
+_WORD = r"[A-Z]{2,30}(?![a-z])|[A-Za-zÀ-ɏ][a-zß-ɏ]{1,30}|\b[aI]\b"
+
+
+class Sentence(NamedTuple):
+    view: View
+    passage: int
+    heading: str
+    words: str
+
+    @property
+    def text(self) -> str:
+        repeated = self.words.startswith(self.heading)
+        return self.words if repeated else f"{self.heading} : {self.words}"
+
+
+def sentences_of(document: Document) -> tuple[list[Sentence], float]:
+    """The sentences, and the share of the passages that they are from: all, or an even sample of very many."""
+    sentences: list[Sentence] = []
+    cutter = _Cutter()
+    read = chars = 0
+    for view, number in _passages(document):
+        if chars > _MOST_CHARS or len(sentences) >= _MOST_SENTENCES:
+            break
+        passage = view.passages[number]
+        read, chars = read + 1, chars + len(passage) + 20
+        pieces = list(cutter.cut(passage.partition("\x02")[0], view.name in _LINE_BY_LINE))
+        if pieces and view.weight(number):
+            heading = " ".join(cutter.words("".join(view.trail(number)[-1:]))[:_HEADING_WORDS])
+            sentences += (Sentence(view, number, heading, " ".join(piece)) for piece in pieces)
+    return sentences, read / total if (total := sum(len(view.passages) for view in document.parts)) else 1
+
+
+def _passages(document: Document) -> Iterator[tuple[View, int]]:
+    """In order; a long part in several sweeps, so that stopping early leaves a sample of all of it."""
+    for view in sorted(document.parts, key=lambda part: len(part.text)):
+        count = len(view.passages)
+        sweeps = 1 if len(view.text) < _MOST_CHARS // 2 and count < _MOST_SENTENCES // 2 else _STRIDES
+        sweeps *= 1 + len(view.text) // (_MOST_CHARS * _STRIDES // 2)
+        for first in range(sweeps):
+            yield from ((view, number) for number in range(first, count, sweeps))
+
+
+class _Cutter:
+    def __init__(self) -> None:
+        self._noise, self._break, self._word = map(re.compile, (_NOISE, _BREAK, _WORD))
+        self._shapes: set[bytes] = set()
+        self._said: set[str] = set()
+
+    def words(self, text: str) -> list[str]:
+        return self._word.findall(self._noise.sub(" ", text))
+
+    def cut(self, passage: str, by_line: bool) -> Iterator[list[str]]:
+        """Runs of words, without whatever an earlier passage has said."""
+        if not self._is_new(passage):
+            return
+        run: list[str] = []
+        segments = passage.split("\n") if by_line else self._break.split(passage)
+        for segment in filter(self._is_new, segments) if len(segments) > 1 else segments:
+            words = self.words(segment)
+            if not words or (said := " ".join(words).lower()) in self._said:
+                continue
+            self._said.add(said)
+            if run and len(run) + len(words) > _USUAL_WORDS:
+                yield run
+                run = []
+            while len(words) > _MOST_WORDS:
+                yield words[:_USUAL_WORDS]
+                words = words[_USUAL_WORDS:]
+            run += words
+        if run:
+            yield run
+
+    def _is_new(self, text: str) -> bool:
+        """A cheap first test that spares most of a log the regular expressions."""
+        shape = text.encode(errors="ignore").translate(None, b"0123456789")
+        new = shape not in self._shapes
+        self._shapes.add(shape)
+        return new
