@@ -104,7 +104,7 @@ class Catalog:
 
 
 def describe(tool: dict[str, Raw]) -> ToolInfo:
-    meta = dig(tool, "_meta")
+    meta = tool.get("_meta")
     max_chars = dig(meta, "anthropic/maxResultSizeChars")
     return ToolInfo(
         read_only=dig(tool, "annotations", "readOnlyHint") is True,

@@ -44,9 +44,12 @@ class Params(msgspec.Struct, rename="camel"):
 def parse(line: Buffer) -> Message | None:
     """None for what is not one JSON-RPC message, such as a banner or a batch."""
     try:
-        return jsontext.loads(line, Message)
+        message = jsontext.loads(line, Message)
     except ValueError:
         return None
+    if message.error and message.result == Raw(b"null"):  # Some servers write both members.
+        message.result = Raw()
+    return message
 
 
 def params_of(message: Message) -> Params:
@@ -73,7 +76,10 @@ def dig(value: object, *keys: str) -> Any:
     for key in keys:
         value = fields_of(value) if isinstance(value, Raw) else value
         value = value.get(key) if isinstance(value, dict) else None
-    return jsontext.loads(value, object) if isinstance(value, Raw) else value
+    try:
+        return jsontext.loads(value, object) if isinstance(value, Raw) else value
+    except ValueError:  # Such as a number too large for a float.
+        return None
 
 
 def is_marked(meta: object) -> bool:

@@ -128,7 +128,9 @@ class Session:
         if len(result) < 100_000 and b'"taskId"' in bytes(result):
             task_id = dig(result, "task", "taskId") or dig(result, "taskId")
             if isinstance(task_id, str):
-                _remember(self._tasks, task_id, (request, self._new_id()))
+                early = self._tasks.get(task_id)  # A notification of its result may have overtaken this reply.
+                overtaken = early and early[0].method == "notifications/tasks"
+                _remember(self._tasks, task_id, (request, early[1] if early and overtaken else self._new_id()))
 
     def _task_state(self, line: Buffer, key: str, state: Raw, request: Request) -> list[Action]:
         fields = messages.fields_of(state)

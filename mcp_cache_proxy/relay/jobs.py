@@ -51,6 +51,7 @@ class Jobs:
 
     async def run_tool(self, call: RunTool) -> None:
         await in_thread(self._answer, call, limiter=self._tool_threads)
+        self._wires.tool_slots.release()
 
     def _answer(self, call: RunTool) -> None:
         started = time.perf_counter()

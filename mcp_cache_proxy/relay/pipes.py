@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import threading
 from collections.abc import Callable
 
@@ -70,6 +71,17 @@ def read_lines(descriptor: int, on_line: Callable[[Buffer], None], overflow: Out
         partial += data[start:]
     if partial:
         on_line(partial)
+
+
+def await_hang_up(descriptor: int) -> bool:
+    """Wait, without reading, until the writer has closed its end. False at once where that cannot be seen."""
+    if sys.platform == "linux":
+        import select
+
+        watch = select.poll()
+        watch.register(descriptor, select.POLLRDHUP)  # Node gives its children sockets. A pipe's POLLHUP is implied.
+        return bool(watch.poll()[0][1] & (select.POLLHUP | select.POLLRDHUP))
+    return False
 
 
 def _stream_line(descriptor: int, beginning: Buffer, data: bytes, outlet: Outlet) -> bytes:

@@ -69,7 +69,8 @@ class ReusingWires(Wires):
         if onward:
             self._take(steps, may_block=True)
         elif actions and isinstance(call := actions[0], RunTool) and call.name in reuse_tools.NAMES:
-            self._spawn(self._store_threads, lambda: self._jobs.answer(call))
+            self.tool_slots.acquire()
+            self._spawn(self._store_threads, self._answer, call)
         else:
             self.perform(actions)
 
@@ -100,6 +101,12 @@ class ReusingWires(Wires):
                     self._spawn(self._store_threads, self._work, step)
                 case _:
                     assert_never(step)
+
+    def _answer(self, call: RunTool) -> None:
+        try:
+            self._jobs.answer(call)
+        finally:
+            self.tool_slots.release()
 
     def _work(self, step: Look | Probe | Save | Forget | Announce) -> None:
         self._take(self._jobs.run(step))

@@ -10,6 +10,7 @@ import anyio
 from mcp_cache_proxy import system, tokens
 from mcp_cache_proxy.protocol.actions import Listed, RunTool
 from mcp_cache_proxy.relay.jobs import Jobs, in_thread
+from mcp_cache_proxy.relay.pipes import await_hang_up
 from mcp_cache_proxy.relay.wires import Event, Message, Wires
 from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import StoreError, open_store
@@ -22,6 +23,7 @@ REST_SECONDS = 40
 # Clients wait 2 s after closing our input, and as little as 1 s after a signal.
 _TERM_AFTER_EOF, _KILL_AFTER_EOF, _KILL_AFTER_SIGNAL = 2.0, 3.5, 1.0
 _EXIT_AFTER_ENDING = 4.5
+_DRAIN_SECONDS, _DRAIN_STEP_SECONDS = 0.8, 0.02
 
 
 def supervise(wires: Wires, command: Sequence[str], settings: Settings) -> None:
@@ -43,7 +45,14 @@ class _Supervisor:
         self._wires.attach(self._context)
         self._wires.ready.set()
         async with anyio.create_task_group() as self._tasks:
-            for task in (self._clean, self._rest, self._after_client, self._after_server):
+            for task in (
+                self._clean,
+                self._rest,
+                self._watch_input,
+                self._after_client,
+                self._after_silence,
+                self._after_server,
+            ):
                 self._tasks.start_soon(task)
             own_thread = anyio.CapacityLimiter(1)
             while True:
@@ -100,9 +109,22 @@ class _Supervisor:
             self._worked = anyio.Event()
             await in_thread(self._context.usage.save)
 
+    async def _watch_input(self) -> None:
+        """The client's thread cannot see the end of its input while it waits for a server that does not read."""
+        if await in_thread(await_hang_up, 0, limiter=anyio.CapacityLimiter(1)):
+            self._happened[Event.CLIENT_LEFT].set()
+
     async def _after_client(self) -> None:
         await self._happened[Event.CLIENT_LEFT].wait()
         self._exit_within(_EXIT_AFTER_ENDING)
+        await self._end_server()
+
+    async def _after_silence(self) -> None:
+        """A server that has closed its output can answer nothing more."""
+        await self._happened[Event.SERVER_SILENT].wait()
+        await self._end_server()
+
+    async def _end_server(self) -> None:
         await anyio.sleep(_TERM_AFTER_EOF)
         self._wires.server.send_signal(signal.SIGTERM)
         await anyio.sleep(_KILL_AFTER_EOF - _TERM_AFTER_EOF)
@@ -133,12 +155,12 @@ class _Supervisor:
     async def _drained(self) -> None:
         """Wait for the server's last lines. A process that left its group may hold the pipe open for ever."""
         silent = self._happened[Event.SERVER_SILENT]
-        while not silent.is_set():
-            handled = self._wires.lines_handled
-            with anyio.move_on_after(0.5):
+        idle_seconds = 0.0
+        while not silent.is_set() and idle_seconds < _DRAIN_SECONDS:
+            with anyio.move_on_after(_DRAIN_STEP_SECONDS):
                 await silent.wait()
-            if handled == self._wires.lines_handled and not self._wires.lines_in_hand:
-                return
+            if not self._wires.line_in_hand:  # Waiting for a slow client does not count.
+                idle_seconds += _DRAIN_STEP_SECONDS
 
     def _exit_within(self, seconds: float) -> None:
         scope = self._tasks.cancel_scope

@@ -20,6 +20,8 @@ from mcp_cache_proxy.system import ServerProcess
 if TYPE_CHECKING:
     from mcp_cache_proxy.tools.context import Context
 
+_TOOL_CALLS_AT_ONCE = 128
+
 
 class Event(Enum):
     CLIENT_LEFT = auto()
@@ -41,8 +43,10 @@ class Wires:
         self.to_client = Outlet(1, on_broken=lambda: self.inbox.put(Event.CLIENT_LEFT))
         self.to_server = Outlet(server.stdin.fileno())
         self.inspect: Callable[[Inspect], None] = self._inspect_when_ready
-        self.lines_handled = self.lines_in_hand = 0
-        """Of the server's lines; they show whether its thread is still at work."""
+        self.line_in_hand = False
+        """Whether the server's thread is at work, and not waiting for a line."""
+        self.tool_slots = threading.Semaphore(_TOOL_CALLS_AT_ONCE)
+        """With a client that does not read our answers, we stop reading its calls."""
         self.ready = threading.Event()
         """Set once `inspect` is the real thing."""
 
@@ -70,6 +74,9 @@ class Wires:
                     self.inspect(action)
                 case Log():
                     log(action.text)
+                case RunTool():
+                    self.tool_slots.acquire()
+                    self.inbox.put(action)
                 case _:
                     self.inbox.put(action)
 
@@ -81,9 +88,9 @@ class Wires:
 
     def _from_server(self) -> None:
         def on_line(line: Buffer) -> None:
-            self.lines_in_hand = 1
+            self.line_in_hand = True
             self._on_server_line(line)
-            self.lines_handled, self.lines_in_hand = self.lines_handled + 1, 0
+            self.line_in_hand = False
 
         read_lines(self.server.stdout.fileno(), on_line, self.to_client)
         self.inbox.put(Event.SERVER_SILENT)
