@@ -81,7 +81,7 @@ class Store(Protocol):
         """Keep derived data with an entry, in place of any of that name (letters, digits and hyphens)."""
 
     def attachment(self, entry_id: str, name: str) -> bytes | None:
-        """None where it is missing or damaged, since it can be derived again."""
+        """None where it is missing or damaged, since it can be derived again. It raises where that is unknown."""
 
     def clean(self) -> None:
         """Remove what has expired, what exceeds the cap, and the leftovers of crashes."""

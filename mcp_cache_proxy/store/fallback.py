@@ -65,8 +65,7 @@ class FallbackStore:
         self._from_either(lambda store: store.attach(entry_id, name, data))
 
     def attachment(self, entry_id: str, name: str) -> bytes | None:
-        local = self._local.attachment(entry_id, name)
-        return self._shared.attachment(entry_id, name) if local is None else local
+        return (self._local if self._is_local(entry_id) else self._shared).attachment(entry_id, name)
 
     def clean(self) -> None:
         self._shared.clean()

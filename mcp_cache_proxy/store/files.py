@@ -80,8 +80,9 @@ class FileStore:
         check_name(name)
         try:
             self.get(entry_id, renew=False)
-            return chunks.unseal((self._folder / entry_id / f"{name}.attached").read_bytes())
-        except (OSError, StoreError):
+            with self._explained(entry_id):
+                return chunks.unseal((self._folder / entry_id / f"{name}.attached").read_bytes())
+        except (Gone, Damaged):
             return None
 
     def clean(self) -> None:

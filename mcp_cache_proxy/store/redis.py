@@ -118,7 +118,7 @@ class RedisStore:
     def attachment(self, entry_id: str, name: str) -> bytes | None:
         try:
             return chunks.unseal(self._link.call("HGET", _key(entry_id), _attached(name)) or b"")
-        except (Gone, Unavailable):
+        except Gone:
             return None
 
     def clean(self) -> None:

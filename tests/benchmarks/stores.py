@@ -78,7 +78,7 @@ def _through_proxies(options, file, proxies, rounds, times):
 
 
 if __name__ == "__main__":
-    print(f"| Result | Proxies | Store | {' | '.join(step.capitalize() for step in STEPS)} |")
+    print(f"| Result | Proxies | Kept in | {' | '.join(step.capitalize() for step in STEPS)} |")
     print("|---|---:|---|" + "---:|" * len(STEPS))
     for row in measure():
         figures = " | ".join(f"{row[step]:,.{0 if row[step] >= 10 else 1}f}" for step in STEPS)

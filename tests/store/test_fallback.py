@@ -65,11 +65,12 @@ def test_an_outage_is_never_taken_for_absence(server, cache):
     server.kill()
     local = put(store)
     store.attach(local, "a", b"derived")
-    assert store.attachment(local, "a") == b"derived" and store.attachment(CALL, "a") is None
+    assert store.attachment(local, "a") == b"derived" and store.attachment(local, "b") is None
     with pytest.raises(Incomplete) as caught:
         store.entries("")
     assert [entry.id for entry in caught.value.entries] == [local]
-    for action in (store.get, store.read, store.delete, lambda entry_id: put(store, id=entry_id)):
+    attaching = (lambda entry_id: store.attach(entry_id, "a", b""), lambda entry_id: store.attachment(entry_id, "a"))
+    for action in (store.get, store.read, store.delete, lambda entry_id: put(store, id=entry_id), *attaching):
         with pytest.raises(Unavailable):
             action(CALL)
     with pytest.raises(Unavailable, match="local copy"):

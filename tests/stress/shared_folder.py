@@ -2,7 +2,7 @@
 
     python -m tests.stress.shared_folder [--proxies 16] [--kills 200] [--seconds 600]
 
-Every id that was handed out and not deleted must read back exactly, and no leftover may survive a clean-up.
+Every id that was handed out must read back exactly, before its deletion or at the end, and no leftover may stay.
 Each restart runs a clean-up, and every fourth proxy stores short-lived results to give it work. The cap is never
 reached, since an eviction could hide a loss. Half of the kills wait for a write to be under way.
 """
@@ -35,6 +35,7 @@ class Run:
         self.files = [folder / f"{seed}.log" for seed in range(len(SIZES))]
         for file, text in zip(self.files, self.texts, strict=True):
             file.write_text(text)
+        self.store = store_at(self.cache, max_disk_bytes=10**11)
         self.kept = {}
         """The seed of each id that was handed out, and that nobody has set out to delete."""
         self.deleted, self.faults, self.counts = [], [], Counter()
@@ -85,7 +86,7 @@ class Run:
         return sys.platform != "linux"
 
     def step(self, client, chance, lasting):
-        action = chance.choice(["store", "store", "search", "search", "delete"])
+        action = chance.choice(["store"] * 4 + ["search"] * 3 + ["delete"])
         with self.lock:
             stored_id, seed = chance.choice(list(self.kept.items())) if len(self.kept) > 2 else (None, None)
             if stored_id and action == "delete":
@@ -105,29 +106,34 @@ class Run:
                 self.faults.append(f"search of {stored_id}: {reply[:200]}")
             self.count("searched")
         else:
+            self.verify(stored_id, seed)
             if (result := client.call("delete_response", response_id=stored_id))["isError"]:
                 self.faults.append(f"deletion of {stored_id}: {text_of(result)}")
             self.deleted.append(stored_id)
 
     def check(self):
-        store, responses = store_at(self.cache, max_disk_bytes=10**11), self.cache / "responses"
+        responses = self.cache / "responses"
         for draft in responses.glob("draft_*"):
             self.count("drafts left by kills")
             os.utime(draft, (0, 0))  # Instead of waiting a minute.
-        store.clean()
+        self.store.clean()
         self.faults += [f"leftover {name}" for name in os.listdir(responses) if not is_id(name) and name != "salt"]
         self.faults += [f"{name} outlived its deletion" for name in self.deleted if (responses / name).exists()]
         # Entries whose ids never reached a client must be whole too.
         for name in self.kept.keys() | set(filter(is_id, os.listdir(responses))):
-            try:
-                text = text_of(json.loads(store.read(name))["result"])
-            except StoreError as error:
-                if name in self.kept or "expired" not in str(error):
-                    self.faults.append(str(error))
-                continue
-            if text not in ([self.texts[self.kept[name]]] if name in self.kept else self.texts):
-                self.faults.append(f"{name} reads back wrong")
-            self.count("verified")
+            self.verify(name, self.kept.get(name))
+
+    def verify(self, stored_id, seed):
+        """Without a seed, the entry may be any of the texts, or have expired."""
+        try:
+            text = text_of(json.loads(self.store.read(stored_id))["result"])
+        except StoreError as error:
+            if seed is not None or "expired" not in str(error):
+                self.faults.append(str(error))
+            return
+        if text not in (self.texts if seed is None else [self.texts[seed]]):
+            self.faults.append(f"{stored_id} reads back wrong")
+        self.count("verified")
 
 
 def run(proxies=16, kills=200, seconds=600):
