@@ -13,7 +13,7 @@ Place = tuple[View, int]
 _MOST_HITS = 50
 _LEAST_SIMILARITY = 0.15
 _MOST_OF_THE_WORDS, _HALF_OF_THE_WORDS = 0.6, 0.5
-_AGREEMENT = 0.15
+_AGREEMENT = 0.1
 
 
 class Close(NamedTuple):
@@ -35,6 +35,7 @@ def place_of(hit: Candidate | Close) -> Place:
 class Merger:
     def __init__(self, ranking: Ranking, text: TextSearch) -> None:
         self._text = text
+        self._best_score = max((close.match.score for close in ranking.sentences), default=0)
         self._closest: dict[Place, Close] = {}
         for close in ranking.sentences:
             if close.match.similarity >= _LEAST_SIMILARITY:
@@ -52,9 +53,13 @@ class Merger:
                 return [other for other in self._text.ranked if other.exact or len(other.lacks) <= len(found.lacks)]
         return []
 
-    def confirms(self, found: Candidate) -> bool:
-        """Whether words and meaning both point here, as they do when a query has merely a word too many."""
-        return self._share(found) >= _MOST_OF_THE_WORDS and self._agrees(found)
+    def confirms_keywords(self) -> bool:
+        """Whether words and meaning point at the same passage, as they do when a query has merely a word too many."""
+        return any(self._share(found) >= _MOST_OF_THE_WORDS and self._agrees(found) for found in self._text.ranked[:3])
+
+    def falls_off(self, hit: Candidate | Close, least_share: float) -> bool:
+        """Whether a hit scores less than this share of the best."""
+        return isinstance(hit, Candidate) or hit.match.score < self._best_score * least_share
 
     def following(self, shown: list[Candidate]) -> list[Candidate | Close]:
         """All other hits, each passage once: by meaning, and then what only the keywords found."""
@@ -70,4 +75,4 @@ class Merger:
 
     def _agrees(self, found: Candidate) -> bool:
         close = self._closest.get(place_of(found))
-        return close is not None and close.match.score >= next(iter(self._closest.values())).match.score - _AGREEMENT
+        return close is not None and close.match.score >= self._best_score - _AGREEMENT

@@ -16,7 +16,8 @@ from mcp_cache_proxy.search.ranking import Candidate
 from mcp_cache_proxy.search.semantic.merging import Close, Merger, Ranking, place_of
 from mcp_cache_proxy.search.text import TextSearch
 
-_UNASKED_CHARS = 1350
+# A page ends at a hit with less than this share of the best score: early where nobody asked for hits by meaning.
+_LEAST_SHARE = {"text": 0.83, "semantic": 0.65}
 _KEYWORD_CHARS = 900
 _USUAL_HITS = 12
 _LEAST_ROOM, _PLAIN_ROOM, _MOST_ROOM = 170, 400, 800
@@ -31,6 +32,8 @@ def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
         page = text.page()
         page.headline += f" Nothing is close in meaning{share}."
         return page
+    if request.mode == "text" and merger.confirms_keywords():
+        return text.page()
     headline = f"{text.headline()} Closest in meaning{share}:"
     leading, shown = _keyword_hits(merger, text, request)
     following = merger.following(shown)
@@ -39,10 +42,13 @@ def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
         return past_the_end(headline, request)
 
     hits = leading[request.offset :][:most]
-    room = request.room(USUAL_CHARS if request.mode == "semantic" else _UNASKED_CHARS, 600) - sum(map(_length, hits))
+    room = request.room(USUAL_CHARS, 600) - sum(map(_length, hits))
+    usual = not (request.limit or request.offset)
     taken: dict[View, set[int]] = {}
     while (at := request.offset + len(hits)) < total and len(hits) < most and (room > _LEAST_ROOM - 50 or not hits):
         rivals = following[at - len(leading) :][:8]
+        if usual and at > len(leading) and merger.falls_off(rivals[0], _LEAST_SHARE[request.mode]):
+            break
         view = place_of(rivals[0])[0]
         hit = _show(rivals, at == len(leading), room, taken.setdefault(view, set()), text, request)
         taken[view].update(hit.covers)
@@ -65,8 +71,7 @@ def _keyword_hits(merger: Merger, text: TextSearch, request: Request) -> tuple[l
 
     if not (leaders := merger.leaders()):
         return [], []
-    ample = request.context_lines or (request.mode == "text" and merger.confirms(leaders[0]))
-    room = request.most_chars if ample else min(_KEYWORD_CHARS, request.most_chars)
+    room = request.most_chars if request.context_lines else min(_KEYWORD_CHARS, request.most_chars)
     hits, _ = fill_page(leaders, text.keywords, replace(request, limit=None, offset=0, most_chars=room), describe)
     return [replace(hit, offset=at) for at, hit in enumerate(hits)], shown
 

@@ -1,5 +1,6 @@
 """One document's semantic searches, as the relay sees them: sentences go to the worker, and a page comes of it."""
 
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Protocol
 
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
+from mcp_cache_proxy.formats.base import stack
 from mcp_cache_proxy.model import Model
 from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.semantic import job
@@ -42,6 +44,10 @@ class SemanticSearch:
 
     def page(self, text: TextSearch, request: Request, progress: Progress) -> Page:
         """Raises UserError where the model cannot be run."""
+        if not re.search("[A-Za-z]", request.query):
+            page = text.page()
+            page.advice = stack(page.advice, "This was a keyword search: the model reads only English words.")
+            return page
         with self._lock:
             # Covering more of the text would change the order between one page and the next.
             if not (request.offset and self._last and self._last[0] == request.query):

@@ -51,8 +51,8 @@ def sentences_of(document: Document) -> tuple[list[Sentence], float]:
             break
         passage = view.passages[number]
         read, chars = read + 1, chars + len(passage) + 20
-        pieces = list(cutter.cut(passage.partition("\x02")[0], view.name in _LINE_BY_LINE))
-        if pieces and view.weight(number):
+        seen = passage.partition("\x02")[0] if view.weight(number) else ""
+        if pieces := list(cutter.cut(seen, view.name in _LINE_BY_LINE)):
             heading = " ".join(cutter.words("".join(view.trail(number)[-1:]))[:_HEADING_WORDS])
             sentences += (Sentence(view, number, heading, " ".join(piece)) for piece in pieces)
     return sentences, read / total if (total := sum(len(view.passages) for view in document.parts)) else 1
