@@ -12,19 +12,27 @@ Buffer = bytes | bytearray | msgspec.Raw
 MAX_DEPTH = 200
 """Where JSON is too deep to parse, what lies below this depth is kept as one string."""
 
-_TOKEN = r'(?s)"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[\[\]{}]|NaN|-?Infinity'
-_CONSTANTS = {"NaN": "null", "Infinity": "1.7976931348623157e308", "-Infinity": "-1.7976931348623157e308"}  # As in jq.
-_FLAW_IN_STRING = r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..|([\x00-\x1f])"
+_LARGEST = "1.7976931348623157e308"
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
+_SOUND_STRING = r'"[^"\\\x00-\x1f]*+(?:\\(?!u[dD])[^\x00-\x1f][^"\\\x00-\x1f]*+)*+"'
+_SOUND_NUMBER = r"\d{1,300}+(?:\.\d++)?+(?:[eE](?:-\d++|\+?\d\d?+))?+(?![\deE])"
+# All that is sound is passed over inside the regex engine, a stretch at a time so that other threads get a turn.
+_FLAW = rf'(?s)(?:[^"NI\d]++|{_SOUND_STRING}|{_SOUND_NUMBER}){{0,20000}}+({_STRING}|NaN|Infinity|\d[\d.eE+-]*+|.|\Z)'
+_SURROGATE = r"\\(\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F].."
 
 
 def loads(data: Buffer, shape: type[T]) -> T:
     """Decode into `shape`, after a repair if need be. Raises ValueError."""
     try:
         return msgspec.json.decode(data, type=shape)
-    except msgspec.ValidationError:
-        raise
-    except (ValueError, RecursionError):
-        return msgspec.json.decode(repair(str(data, "utf-8", "replace")), type=shape)
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, msgspec.ValidationError) and "out of range" not in str(error):
+            raise
+    repaired = repair(str(data, "utf-8", "replace"))
+    try:
+        return msgspec.json.decode(repaired, type=shape)
+    except RecursionError:
+        return msgspec.json.decode(flatten(repaired), type=shape)
 
 
 def dumps(value: object) -> str:
@@ -32,30 +40,35 @@ def dumps(value: object) -> str:
 
 
 def repair(text: str) -> str:
-    """Respell what a strict parser refuses, and nothing else: numbers and layout stay as they are."""
+    """Respell the values that a strict parser refuses, as jq does. All else stays as it is."""
+
+    def mended(found: re.Match[str]) -> str:
+        sound = text[found.start() : found.start(1)]
+        return (sound.removesuffix("-") if found[1] == "NaN" else sound) + _mended(found[1])
+
+    return re.sub(_FLAW, mended, text)
+
+
+def flatten(text: str) -> str:
+    """Turn each value below MAX_DEPTH into a string."""
     pieces: list[str] = []
-    copied = depth = deep_start = 0
-    for token in re.finditer(_TOKEN, text):
-        start, end = token.span()
-        first = text[start]
-        if first in "[{":
+    copied = depth = start = 0
+    for token in re.finditer(rf"(?s){_STRING}|[\[\]{{}}]", text):
+        if token[0] in "[{":
             depth += 1
-            if depth == MAX_DEPTH + 1:
-                deep_start = start
-            continue
-        if first in "]}":
+            start = token.start() if depth == MAX_DEPTH + 1 else start
+        elif token[0] in "]}":
             depth -= 1
-            if depth != MAX_DEPTH:
-                continue
-            start, mended = deep_start, dumps(text[deep_start:end])
-        elif depth > MAX_DEPTH:
-            continue
-        else:
-            mended = re.sub(_FLAW_IN_STRING, _mend, token[0]) if first == '"' else _CONSTANTS[token[0]]
-        pieces += (text[copied:start], mended)
-        copied = end
+            if depth == MAX_DEPTH:
+                pieces += (text[copied:start], dumps(text[start : token.end()]))
+                copied = token.end()
     return "".join([*pieces, text[copied:]])
 
 
-def _mend(flaw: re.Match[str]) -> str:
-    return flaw[1] or (f"\\u{ord(flaw[2]):04x}" if flaw[2] else "\ufffd")
+def _mended(token: str) -> str:
+    if token.startswith('"'):
+        token = re.sub(_SURROGATE, lambda found: found[0] if found[1] else "\ufffd", token)
+        return re.sub("[\x00-\x1f]", lambda found: f"\\u{ord(found[0]):04x}", token)
+    if re.fullmatch(r"Infinity|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?", token) and float(token) == float("inf"):
+        return _LARGEST
+    return "null" if token == "NaN" else token

@@ -58,13 +58,25 @@ class Limits(Struct, frozen=True):
         if not self.within_caps(texts, is_error):
             return False
         data = "".join(texts).encode()
-        if len(json.encode(texts)) + 200 > self.result_bytes:
+        if len(json.encode(texts)) + 200 > min(self.result_bytes, MAX_LINE_BYTES):
             return False
         return len(data) <= self.own_tokens or tokens.cautious_estimate(data) <= self.own_tokens
 
+    def cut_to_fit(self, text: str, is_error: bool = False) -> str:
+        """The last resort, for a limit so low that no careful shortening is enough."""
+        while len(text) > 30 and not self.fits(text, is_error=is_error):
+            text = text[: len(text) * 7 // 8] + "…"
+        return text
+
     def chunk_starts(self, text: str, chunk_chars: int) -> Iterator[int]:
         """Where each chunk starts, such that any chunk fits along with a line that gives its position."""
-        caps = (self.own_tokens, self.chars, self.block_chars, self.text_bytes, self.result_bytes // 6)
+        caps = (
+            self.own_tokens,
+            self.chars,
+            self.block_chars,
+            self.text_bytes,
+            min(self.result_bytes, MAX_LINE_BYTES) // 6,
+        )
         most_bytes = max(min(caps) - 160, 40)
         start = 0
         while start < len(text):

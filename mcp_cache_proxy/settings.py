@@ -10,7 +10,7 @@ from mcp_cache_proxy.limits import CLIENTS, NO_CAP, Limits
 
 
 class Settings(Struct, frozen=True):
-    """One field for each option of the proxy."""
+    """One field for each option of the proxy, and what it finds in its surroundings."""
 
     cache_dir: Path = field(default_factory=lambda: Path.home() / ".mcp-cache")
     store_url: str | None = None
@@ -25,6 +25,8 @@ class Settings(Struct, frozen=True):
     tools: str = "all"
     debug: bool = False
     model_dir: Path | None = None
+    semantic: bool = False
+    """Whether the extra and its model are there, so that the mode may be advertised."""
     reuse: tuple[str, ...] = ()
     reuse_across_runs: bool = False
     revalidate: tuple[str, ...] = ()

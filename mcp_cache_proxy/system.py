@@ -44,6 +44,7 @@ class ServerProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 bufsize=0,
+                env=_server_environment(),
                 start_new_session=True,
             )
         except OSError as error:
@@ -80,6 +81,13 @@ class ServerProcess:
         """The exit status, as a shell would report it."""
         status = self.process.wait()
         return status if status >= 0 else 128 - status
+
+
+def _server_environment() -> dict[str, str] | None:
+    """Ours, whole, but for the password of our store."""
+    if "@" not in os.environ.get("MCP_CACHE_STORE", ""):
+        return None
+    return {name: value for name, value in os.environ.items() if name != "MCP_CACHE_STORE"}
 
 
 def _resolve(program: str) -> str:
@@ -148,10 +156,13 @@ def make_private_dir(path: Path) -> None:
     if not path.is_dir():
         if path.parent != path:
             make_private_dir(path.parent)
-        path.mkdir(0o700, exist_ok=True)
+        with contextlib.suppress(FileExistsError):
+            path.mkdir(0o700)
+            path.chmod(0o700)  # The umask may have taken the owner's own rights.
 
 
 def write_private(path: Path, data: bytes | memoryview) -> None:
     """Create a new file for this user alone."""
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        path.chmod(0o600)
         file.write(data)

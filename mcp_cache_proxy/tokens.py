@@ -43,8 +43,11 @@ _WEIGHTS = {
     b"u": (0.46, 1.0),
     b"y": (0.06, 0.15),
     b"aA": (0.65, 0.9),
+    b"aAA": (1.5, 0.0),
+    b"dA": (1.2, 0.0),
+    b"Ad": (1.2, 0.0),
     b"ad": (1.03, 1.5),
-    b"sd": (0.97, 2.2),
+    b"sd": (0.97, 2.35),
     b"nd": (0.97, 1.5),
     b".d": (1.73, 1.9),
     b".a": (0.73, 0.8),
@@ -54,6 +57,9 @@ _WEIGHTS = {
 _ODDITY_WEIGHTS = {b"r": 3.2, b"vs": 1.3, b"c": 0.6}
 # Each of these starts a token, however short the word.
 _WORD_STARTS = (b"sa", b"sA", b"s.", b"na", b"nA", b"an", b"An", b"nd", b"dn")
+# Long words with few of these among them are of another language, and fall into more pieces.
+_ENGLISH = (b" the ", b" of ", b" and ", b" to ", b" is ", b" for ", b" that ", b" with ", b"tion", b"ing ")
+_WORDS_PER_MARKER, _FOREIGN_WORD = 5, 2.9
 _SAMPLES, _SAMPLE_CHARS = 16, 2000
 
 
@@ -71,6 +77,7 @@ def cautious_estimate(data: bytes) -> int:
     kinds, oddities = data.translate(_KINDS), data.translate(_ODDITIES)
     most = sum(kinds.count(run) * weight for run, (_, weight) in _WEIGHTS.items())
     most += sum(oddities.count(run) * weight for run, weight in _ODDITY_WEIGHTS.items())
+    most += _FOREIGN_WORD * max(kinds.count(b"saaaaaa") - _WORDS_PER_MARKER * sum(map(data.count, _ENGLISH)), 0)
     words = 1.25 * sum(map(kinds.count, _WORD_STARTS))
     return min(len(data), round(max(most, words)) + 1)
 

@@ -47,7 +47,7 @@ def _dispatch(args: list[str]) -> Any:
         return click.Group(commands=[subcommand(name) for name in SUBCOMMANDS]).main(args, "mcp-cache")
     if args and args[0] in SUBCOMMANDS:
         return subcommand(args[0]).main(
-            args[1:], f"mcp-cache {args[0]}", standalone_mode=False, windows_expand_args=False
+            args[1:], f"mcp-cache {args[0]}", standalone_mode=False, windows_expand_args=False, obj=args[1:]
         )
     later = proxy.main(args, "mcp-cache", standalone_mode=False, windows_expand_args=False, obj=args)
     return _dispatch(later) if isinstance(later, list) else later

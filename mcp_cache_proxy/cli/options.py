@@ -68,7 +68,13 @@ cache_dir_option = option(
 model_option = option("--model-dir", type=_folder, metavar="DIR", help="Take the model for semantic search from here.")
 store_options = _together(
     cache_dir_option,
-    option("--store", "store_url", metavar="URL", help="Keep results in Redis: redis://… or rediss://…"),
+    option(
+        "--store",
+        "store_url",
+        type=_checked_by("store_url", "check_store_url"),
+        metavar="URL",
+        help="Keep results in Redis: redis://… or rediss://…",
+    ),
 )
 proxy_options = _together(
     option(

@@ -43,8 +43,9 @@ def proxy(context: click.Context, /, command: tuple[str, ...], **options: Any) -
         return [command[0], *before, *command[1:]]
     server = ServerProcess(command)  # It starts while we import the rest.
 
+    from mcp_cache_proxy import model
     from mcp_cache_proxy.relay.run import run
     from mcp_cache_proxy.settings import Settings
 
-    run(server, command, Settings(**options))
+    run(server, command, Settings(**options, semantic=model.is_ready(options["model_dir"])))
     return None

@@ -60,7 +60,7 @@ def query(
         if is_id(source):
             searcher = response_named(context, source).searcher
         else:
-            searcher = Searcher(Document([_read(source)]), context.workers)
+            searcher = Searcher(Document([_read(source)]), context.workers, context.settings.model_dir)
         page = searcher.search(request)
     if not as_json:
         echo(page.render().replace("repeat with offset=", "repeat with --offset "))

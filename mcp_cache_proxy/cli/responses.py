@@ -11,7 +11,7 @@ from mcp_cache_proxy.cli.stored import complete_id, opened, response_named
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.jsontext import Json, dumps
 from mcp_cache_proxy.settings import Settings
-from mcp_cache_proxy.store import Entry, open_store
+from mcp_cache_proxy.store import Entry, listable, open_store
 from mcp_cache_proxy.units import format_duration, format_size, plural
 
 
@@ -25,7 +25,7 @@ def list_responses(as_json: bool, **options: Any) -> None:
     Example:
       mcp-cache list --json | jq -r '.[0].id'
     """
-    entries, now = open_store(Settings(**options)).entries(), time.time()
+    (entries, missing), now = listable(open_store(Settings(**options))), time.time()
     if as_json:
         echo_json(dumps([_fields(entry) for entry in entries]))
     elif not entries:
@@ -39,6 +39,8 @@ def list_responses(as_json: bool, **options: Any) -> None:
             for entry in entries
         ]
         echo_table(("id", "server", "tool", "size", "tokens", "age", "expires in"), rows, text_columns=3)
+    if missing:
+        raise UserError(missing)
 
 
 @click.command()

@@ -32,7 +32,9 @@ def stats(as_json: bool, **options: Any) -> None:
     by_tool: dict[tuple[str, str], Counter[str]] = {}
     for (server, tool, measure), value in Usage(settings.cache_dir).totals().items():
         by_tool.setdefault((server, tool), Counter())[measure] = value
-    rows = [{"server": server, "tool": tool} | _figures(counts) for (server, tool), counts in by_tool.items()]
+    rows: list[Json] = [
+        {"server": server, "tool": tool} | _figures(counts) for (server, tool), counts in by_tool.items()
+    ]
     rows.sort(key=lambda row: -row["saved_tokens"])
     entries = open_store(settings).entries("")
     total = _figures(sum(by_tool.values(), Counter()))

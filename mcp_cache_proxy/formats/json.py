@@ -129,13 +129,10 @@ class Json(View):
         """`json` is the data where the text spells it another way."""
         super().__init__(text)
         json = text if json is None else json
-        try:
-            spaced = re.search(r'\n|": |, ["{\[]', json[:2000]) or json[:1].isspace()
-            self.root = Node(msgspec.json.format(json, indent=-1) if spaced else json)
-            if not self.root.members and len(self.root.raw) > 4:
-                raise ValueError("no array or object")
-        except RecursionError:
-            raise ValueError("nested too deeply") from None
+        spaced = re.search(r'\n|": |, ["{\[]', json[:2000]) or json[:1].isspace()
+        self.root = Node(msgspec.json.format(json, indent=-1) if spaced else json)
+        if not self.root.members and len(self.root.raw) > 4:
+            raise ValueError("no array or object")
         self.elsewhere: tuple[Key, ...] | None = None
         """A large text field that is searched as a part of its own."""
 
@@ -229,10 +226,18 @@ class Json(View):
         """One passage of a value too large to decode for a glance."""
         return decode(self.passages.raws[index]) if node.head[:1] == b"{" and node.members else self.passages[index]
 
+    def _lists_records(self, node: Node) -> bool:
+        """Even in a small document, the items of its main list are found one by one."""
+        return (
+            node.keys == self.core.keys[: len(node.keys)]
+            and b'{"' in node.head
+            and bool(node.largest or node.head[:2] == b"[{")
+        )
+
     def _divide(self, node: Node, passages: _Passages) -> None:
         if node.keys == self.elsewhere:
             return
-        if len(node.raw) <= RECORD_BYTES:
+        if len(node.raw) <= RECORD_BYTES and not self._lists_records(node):
             passages.add(node, [_labelled(node)])
         elif node.head[:1] == b'"' or len(node.keys) > _MAX_DEPTH or _is_numbers(node):
             text = decode(node.raw) if node.head[:1] == b'"' else str(node.raw, "utf-8")
@@ -250,9 +255,13 @@ class Json(View):
             own: list[dict[str, Raw]] = [{}]
             nested, size = [], 0
             for key, raw in node.members.items():
-                if len(raw) > RECORD_BYTES or (len(raw) > 60 and memoryview(raw)[0] == ord("{")):
+                if (
+                    len(raw) > RECORD_BYTES
+                    or (len(raw) > 60 and memoryview(raw)[0] == ord("{"))
+                    or (*node.keys, key) == self.core.keys
+                ):
                     nested.append(self._child(node, key, raw))
-                    if len(raw) <= RECORD_BYTES:
+                    if len(raw) <= RECORD_BYTES and not self._lists_records(nested[-1]):
                         continue
                     raw = Raw('"…"')  # Keeps the key searchable.
                 if (size := size + len(key) + len(raw)) > RECORD_BYTES and own[-1]:

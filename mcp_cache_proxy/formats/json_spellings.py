@@ -44,6 +44,8 @@ def _opens_json(head: str) -> bool:
     first_line = head.partition("\n")[0] if head.startswith("{") and "}\n{" in head.replace("\r", "") else None
     try:
         msgspec.json.decode(jsontext.repair(first_line or head[: head.rfind(",") + 1 or None]), type=msgspec.Raw)
+    except RecursionError:
+        return True
     except ValueError as error:
         return "truncated" in str(error) or (head.startswith("[[") and "trailing" in str(error))
     return first_line is not None or len(head) < 1500 or head.startswith("[")
@@ -74,6 +76,8 @@ def _from_json(text: str) -> Json | str:
 def _lenient(text: str, json: str) -> Json:
     try:
         return Json(text, json)
+    except RecursionError:
+        return Json(text, jsontext.flatten(jsontext.repair(json)))
     except ValueError as error:
         if "truncated" in str(error) or "trailing" in str(error):
             raise

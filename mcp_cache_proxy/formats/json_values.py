@@ -9,7 +9,7 @@ import msgspec
 from mcp_cache_proxy.formats.base import Focus
 from mcp_cache_proxy.formats.excerpt import excerpt
 from mcp_cache_proxy.formats.pruning import Child, share_out
-from mcp_cache_proxy.jsontext import Buffer, dumps
+from mcp_cache_proxy.jsontext import Buffer, dumps, loads
 
 Key = str | int
 
@@ -23,7 +23,10 @@ _decoder = msgspec.json.Decoder(float_hook=msgspec.Raw)
 
 
 def decode(raw: Buffer | str) -> Any:
-    return _decoder.decode(raw)
+    try:
+        return _decoder.decode(raw)
+    except ValueError:  # An integer of thousands of digits.
+        return loads(msgspec.Raw(raw), object)
 
 
 def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:

@@ -7,13 +7,12 @@ from itertools import islice
 from typing import Any
 
 import jsonpath_rfc9535
-import msgspec
 
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
 from mcp_cache_proxy.formats.base import clip, listing, stack
 from mcp_cache_proxy.formats.json_values import json_path
-from mcp_cache_proxy.jsontext import dumps
+from mcp_cache_proxy.jsontext import dumps, loads
 from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.values import data_of, page_of, pitfalls
 from mcp_cache_proxy.units import plural
@@ -27,7 +26,7 @@ class _Standard(jsonpath_rfc9535.JSONPathEnvironment):
 
 
 def search(document: Document, request: Request) -> Page:
-    data = msgspec.json.decode(data_of(document))
+    data = loads(data_of(document), object)
     matches = find(request.query, data)
     headline = plural(len(matches), "match", "matches") + "."
     if not matches:

@@ -5,8 +5,8 @@ import threading
 import time
 from typing import Any
 
-from mcp_cache_proxy.store.address import Address
 from mcp_cache_proxy.store.base import Unavailable
+from mcp_cache_proxy.store_url import Address
 
 COMMAND_SECONDS = 2.0
 PAUSE_SECONDS = 5.0

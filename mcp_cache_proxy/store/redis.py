@@ -15,9 +15,9 @@ from msgspec.structs import replace
 
 from mcp_cache_proxy.jsontext import Buffer
 from mcp_cache_proxy.store import chunks
-from mcp_cache_proxy.store.address import Address
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, Unavailable, check_name, is_id, missing, newest_first
 from mcp_cache_proxy.store.link import COMMAND_SECONDS, Link
+from mcp_cache_proxy.store_url import Address
 
 _ENTRY, _DRAFT = "mcp-cache:entry:", "mcp-cache:draft:"
 _DRAFT_MS = 60_000

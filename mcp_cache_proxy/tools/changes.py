@@ -66,6 +66,8 @@ class History:
             return None
         if earlier.result.texts == response.result.texts:
             return Change(earlier.entry.id, f"Nothing changed since {earlier.entry.id}.")
+        if [blob.data for blob in earlier.document.blobs] != [blob.data for blob in response.document.blobs]:
+            return None
         return _difference(earlier.entry.id, earlier.document.main, view)
 
     def supersede(self, earlier_id: str, response: Response) -> None:

@@ -38,10 +38,10 @@ class Summary:
         result = self._response.result
         if self._response.entry.path == ERROR_PATH:
             return {"code": result.error_code if isinstance(result.error_code, int) else -32603, "message": self.text}
-        most = min(_META_BYTES, self._limits.result_bytes // 100)
-        meta = {
-            key: value for key, value in result.meta.items() if value is not None and len(jsontext.dumps(value)) < most
-        }
+        meta, room = {}, min(_META_BYTES, self._limits.result_bytes // 200)
+        for key, value in sorted(result.meta.items(), key=lambda item: len(jsontext.dumps(item))):
+            if value is not None and (room := room - len(jsontext.dumps([key, value]))) >= 0:
+                meta[key] = value
         fields = {
             "resultType": result.result_type,
             "content": [{"type": "text", "text": self.text}, *self._blocks],

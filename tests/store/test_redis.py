@@ -8,8 +8,9 @@ from urllib.parse import quote
 import pytest
 
 from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.store import Damaged, Gone, Unavailable, check_store_url, chunks
+from mcp_cache_proxy.store import Damaged, Gone, Unavailable, chunks
 from mcp_cache_proxy.store.redis import RedisStore
+from mcp_cache_proxy.store_url import check_store_url
 from tests.store.material import log_text, noise, put, store_at
 from tests.store.servers import RedisServer, make_certificate
 from tests.support.wire import proxy, text_of
@@ -181,7 +182,8 @@ def test_without_the_extra_the_error_names_the_command(cache, monkeypatch):
 def test_nothing_heavy_is_imported_before_it_is_used(server):
     script = f"""
 import sys
-from mcp_cache_proxy.store import check_store_url, open_store
+from mcp_cache_proxy.store_url import check_store_url
+from mcp_cache_proxy.store import open_store
 check_store_url({server.url!r})
 assert not {{"redis", "msgspec", "zstandard"}} & sys.modules.keys()
 from mcp_cache_proxy.settings import Settings

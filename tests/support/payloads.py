@@ -146,7 +146,8 @@ def _devtools(m):
         return (
             f'{next(uids)} heading "{m.name()} {m.name()}" level="3"\n'
             f'{next(uids)} StaticText "{m.words(9)} {text} "\n'
-            f'{next(uids)} link "case {code}" url="http://shop.test/cases/{number:x}"\n{next(uids)} button "Add to cart"'
+            f'{next(uids)} link "case {code}" url="http://shop.test/cases/{number:x}"\n'
+            f'{next(uids)} button "Add to cart"'
         )
 
     return '## Latest page snapshot\nuid=1_0 RootWebArea "Shop" url="http://shop.test/"\n' + "\n".join(m.items(card))
@@ -170,7 +171,8 @@ def _prose(m):
 def _function(m, text, code):
     return (
         f'def {m.name()}_{m.name()}(order, limit):\n    """Called when {text}."""\n'
-        f"    if order.total > limit:\n        raise ValueError({m.words(4)!r})\n    return file_case(order, {code})\n\n"
+        f"    if order.total > limit:\n        raise ValueError({m.words(4)!r})\n"
+        f"    return file_case(order, {code})\n\n"
     )
 
 

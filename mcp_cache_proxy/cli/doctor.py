@@ -1,0 +1,65 @@
+"""`mcp-cache doctor`."""
+
+from typing import Any
+
+import click
+
+from mcp_cache_proxy import checks, model, tokens
+from mcp_cache_proxy.cli.options import PROXY_PARSING, json_option, proxy_options
+from mcp_cache_proxy.cli.output import echo_json, styled
+from mcp_cache_proxy.jsontext import dumps
+from mcp_cache_proxy.settings import Settings
+
+_COLORS = {"ok": "green", "note": "yellow", "fail": "red"}
+
+
+@click.command(context_settings=PROXY_PARSING)
+@click.option(
+    "--download",
+    multiple=True,
+    type=click.Choice(["tokenizer", "model"]),
+    help="Fetch the tokenizer's vocabulary, or the model for semantic search.",
+)
+@json_option
+@proxy_options
+@click.argument("command", nargs=-1, type=click.UNPROCESSED)
+@click.pass_context
+def doctor(
+    context: click.Context, /, download: tuple[str, ...], as_json: bool, command: tuple[str, ...], **options: Any
+) -> None:
+    """Check the cache folder, the tokenizer and your clients' configs. With a command, also start that server
+    through the proxy. Takes the proxy's options. Exits with 1 if a check fails.
+
+    \b
+    Examples:
+      mcp-cache doctor --download tokenizer
+      mcp-cache doctor --client cursor npx -y @playwright/mcp
+    """
+    settings = Settings(**options)
+    if "tokenizer" in download:
+        tokens.download_vocabulary(settings.cache_dir)
+    if "model" in download:
+        model.download_model()
+    findings = [*checks.of_setup(settings)]
+    if command:
+        findings += checks.of_server([*_proxy_words(context.obj[: -len(command)]), "--", *command], settings)
+    if as_json:
+        echo_json(dumps(findings))
+    for finding in () if as_json else findings:
+        click.echo(
+            f"{styled(finding.state.ljust(4), _COLORS[finding.state])}  {styled(finding.subject, bold=True)}: ",
+            nl=False,
+        )
+        click.echo(styled(" ".join(finding.text.split())))
+        if finding.fix:
+            click.echo(styled(f"      Fix: {finding.fix}"))
+    context.exit(any(finding.state == "fail" for finding in findings))
+
+
+def _proxy_words(words: list[str]) -> list[str]:
+    """The options as they were typed, without doctor's own."""
+    return [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if word not in ("--json", "--") and not word.startswith("--download") and before != "--download"
+    ]
