@@ -22,7 +22,7 @@ def tool(name: str, description: str, required: Json, optional: Json, read_only:
 
 def definitions(settings: Settings) -> list[Json]:
     """In a fixed order, so that prompt caches hold."""
-    semantic = getattr(settings, "semantic", False)
+    semantic = settings.semantic
     by_id = {"response_id": _TEXT}
     paging = {"limit": _NUMBER, "offset": _NUMBER, "contextLines": _NUMBER, "caseSensitive": _FLAG}
     tools = [

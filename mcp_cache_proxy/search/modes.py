@@ -34,6 +34,8 @@ def mode_of(query: str, named: str | None) -> str:
         return mode
     if query.startswith(("$.", "$[")) and not re.match(r"\$\.\d+$", query):
         return "jsonpath"
+    if len(query) > MAX_QUERY_CHARS:  # It will be refused, and the pattern below is quadratic.
+        return "text"
     # A path such as /usr/bin/ has a bare slash inside.
     literal = re.fullmatch(r"(?s)/(?:\\.|\[(?:\\.|[^\]\\])*+\]|[^/\\])++/([gimsuxy]*)", query)
     return "regex" if literal and len(set(literal[1])) == len(literal[1]) else "text"

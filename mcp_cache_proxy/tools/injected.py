@@ -38,16 +38,13 @@ class ToolCall:
         try:
             blocks, failed = tool(Arguments(given)), False
         except (Gone, Damaged) as error:
-            blocks = [
-                f"{error} The stored copy is gone{'' if isinstance(error, Gone) else ' for good'}. "
-                "Call the original tool again only if that is safe to repeat."
-            ]
+            cause = f"{error} The stored copy is gone{'' if isinstance(error, Gone) else ' for good'}."
+            blocks = [self._fitted(cause, " Call the original tool again only if that is safe to repeat.")]
         except UserError as error:
-            blocks = [f"{self._fitted(str(error), 200)}\n{self._working_call(name, given)}".strip()]
+            blocks = [self._fitted(str(error), f"\n{self._working_call(name, given)}".rstrip())]
         except Exception as error:
-            blocks = [
-                f"mcp-cache failed on this call ({type(error).__name__}). {self._working_call('get_chunk', given)}"
-            ]
+            cause = f"mcp-cache failed on this call ({type(error).__name__})."
+            blocks = [self._fitted(cause, f" {self._working_call('get_chunk', given)}")]
         if self._response:
             read = sum(tokens.estimate(block) for block in blocks if isinstance(block, str))
             self._context.usage.add(
@@ -71,7 +68,7 @@ class ToolCall:
         page = response.searcher.search(request, self._progress)
         if newest := self._context.history.newest(response.entry.id):
             page.headline = f"A newer snapshot of this page is {newest}; refs here may be stale.\n{page.headline}"
-        return [page.render(self._limits.fits)]
+        return [self._fitted(page.render(self._limits.fits), is_error=False)]
 
     def get_chunk(self, arguments: Arguments) -> Blocks:
         response = self._open(arguments)
@@ -155,10 +152,12 @@ class ToolCall:
                 return f"This works: {self._context.call(name, response_id=response_id, **more)}"
         return ""
 
-    def _fitted(self, text: str, spare_chars: int = 0) -> str:
-        while not self._limits.fits(text + "?" * spare_chars, is_error=True) and len(text) > 100:
-            text = clip(text, len(text) * 3 // 4)
-        return text
+    def _fitted(self, text: str, ending: str = "", is_error: bool = True) -> str:
+        """The text, cut until it fits together with the ending. The ending is dropped where it leaves no room."""
+        cut = text
+        while not (fits := self._limits.fits(cut + ending, is_error=is_error)) and len(cut) > 20:
+            cut = clip(cut, len(cut) * 3 // 4)
+        return cut + ending if fits or not ending else self._fitted(text, is_error=is_error)
 
 
 def information(response: Response, chunks: int, room: int = _LONG_OUTLINE_CHARS) -> str:

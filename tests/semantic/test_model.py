@@ -3,13 +3,13 @@
 import json
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
 from mcp_cache_proxy import model
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.protocol.definitions import definitions
+from mcp_cache_proxy.settings import Settings
 
 
 def lay_out(folder, network="onnx/model_quantized.onnx"):
@@ -56,7 +56,7 @@ def test_a_failed_download_is_explained(monkeypatch):
 
 @pytest.mark.parametrize("semantic", [False, True])
 def test_the_mode_is_advertised_only_where_it_works(semantic):
-    tools = definitions(SimpleNamespace(tools="all", semantic=semantic))
+    tools = definitions(Settings(semantic=semantic))
     assert ("semantic" in tools[0]["inputSchema"]["properties"]["mode"]["enum"]) == semantic
     assert ("semantic" in tools[0]["description"]) == semantic
     assert len(json.dumps(tools, separators=(",", ":"))) <= 2400

@@ -14,6 +14,7 @@ from tests.support.wire import proxy, text_of
 def test_embeddings_are_kept_with_the_entry_and_go_with_it(model_folder, handbook, home):
     with proxy() as client:
         stored, _ = client.store(handbook)
+        assert "semantic" in json.dumps(client.tools)
         reply = client.search(stored, "bike storage")
         assert reply.startswith("No exact match") and "Closest in meaning" in reply and "locked shed" in reply
         assert list(home.rglob("embeddings*"))
