@@ -6,9 +6,12 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from mcp_cache_proxy.errors import UserError
+
+TYPE_CHECKING = False  # The server starts before `typing` and `pathlib` are imported.
+if TYPE_CHECKING:
+    from pathlib import Path
 
 PIPE_BYTES = 1 << 20
 
@@ -151,7 +154,7 @@ def release_memory() -> None:
             ctypes.CDLL(None).malloc_trim(0)
 
 
-def make_private_dir(path: Path) -> None:
+def make_private_dir(path: "Path") -> None:
     """Create the folder and its missing parents for this user alone. Folders that exist keep their modes."""
     if not path.is_dir():
         if path.parent != path:
@@ -161,7 +164,7 @@ def make_private_dir(path: Path) -> None:
             path.chmod(0o700)  # The umask may have taken the owner's own rights.
 
 
-def write_private(path: Path, data: bytes | memoryview) -> None:
+def write_private(path: "Path", data: bytes | memoryview) -> None:
     """Create a new file for this user alone."""
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         path.chmod(0o600)

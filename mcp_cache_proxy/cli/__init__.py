@@ -1,13 +1,9 @@
 """The command line. A subcommand's module is imported only when it is run, so the proxy pays for none of them."""
 
-import importlib
-import os
+import contextlib
 import sys
-from typing import Any
 
-import click
-
-from mcp_cache_proxy.errors import UserError
+from mcp_cache_proxy.system import CannotStart, ServerProcess
 
 SUBCOMMANDS = {
     "demo": ("demo", "See the proxy at work on a built-in server."),
@@ -22,39 +18,13 @@ SUBCOMMANDS = {
 }
 
 
-def subcommand(name: str) -> click.Command:
-    module = importlib.import_module(f"{__name__}.{SUBCOMMANDS[name][0]}")
-    return next(value for value in vars(module).values() if isinstance(value, click.Command) and value.name == name)
-
-
 def main() -> None:
-    try:
-        sys.exit(_dispatch(sys.argv[1:]))
-    except click.ClickException as error:
-        _fail(error.format_message(), error.exit_code)
-    except UserError as error:
-        _fail(str(error), getattr(error, "status", 1))
-    except (click.Abort, KeyboardInterrupt):
-        sys.exit(130)
-    except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)
+    args, server = sys.argv[1:], None
+    # With no option to parse, the server can start while we import: that is a third of the wait for a tool list.
+    if args and not args[0].startswith("-") and args[0] not in SUBCOMMANDS:
+        with contextlib.suppress(CannotStart):  # It is tried again, and reported, below.
+            server = ServerProcess(args)
 
+    from mcp_cache_proxy.cli.dispatch import run
 
-def _dispatch(args: list[str]) -> Any:
-    from mcp_cache_proxy.cli.proxy import proxy
-
-    if "_MCP_CACHE_COMPLETE" in os.environ:
-        return click.Group(commands=[subcommand(name) for name in SUBCOMMANDS]).main(args, "mcp-cache")
-    if args and args[0] in SUBCOMMANDS:
-        return subcommand(args[0]).main(
-            args[1:], f"mcp-cache {args[0]}", standalone_mode=False, windows_expand_args=False, obj=args[1:]
-        )
-    later = proxy.main(args, "mcp-cache", standalone_mode=False, windows_expand_args=False, obj=args)
-    return _dispatch(later) if isinstance(later, list) else later
-
-
-def _fail(message: str, status: int) -> None:
-    from mcp_cache_proxy.cli.output import printable
-
-    click.echo(f"mcp-cache: {printable(message)}", err=True)
-    sys.exit(status)
+    run(args, server)

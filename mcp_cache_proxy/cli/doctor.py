@@ -42,7 +42,7 @@ def doctor(
         model.download_model()
     findings = [*checks.of_setup(settings)]
     if command:
-        findings += checks.of_server([*_proxy_words(context.obj[: -len(command)]), "--", *command], settings)
+        findings += checks.of_server([*_proxy_words(context.obj.args[: -len(command)]), "--", *command], settings)
     if as_json:
         echo_json(dumps(findings))
     for finding in () if as_json else findings:

@@ -38,10 +38,10 @@ def proxy(context: click.Context, /, command: tuple[str, ...], **options: Any) -
     if not command:
         click.echo(context.get_help(), err=True)
         context.exit(2)
-    before: list[str] = context.obj[: -len(command)]
+    before: list[str] = context.obj.args[: -len(command)]
     if command[0] in SUBCOMMANDS and before[-1:] != ["--"]:
         return [command[0], *before, *command[1:]]
-    server = ServerProcess(command)  # It starts while we import the rest.
+    server = context.obj.server or ServerProcess(command)  # It starts while we import the rest.
 
     from mcp_cache_proxy import model
     from mcp_cache_proxy.relay.run import run

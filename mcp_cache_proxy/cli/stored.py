@@ -11,6 +11,7 @@ from click.shell_completion import CompletionItem
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import Gone, open_store
+from mcp_cache_proxy.store.usage import Usage
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.tools.context import Context
@@ -22,7 +23,7 @@ def opened(**options: Any) -> Iterator["Context"]:
     from mcp_cache_proxy.tools.context import Context
 
     settings = Settings(**options)
-    context = Context(settings, open_store(settings))
+    context = Context(settings, open_store(settings), Usage(settings.cache_dir))
     try:
         yield context
     finally:

@@ -56,6 +56,8 @@ class View:
     """Whether the passages hold all of the text. If not, a search without an exact match also reads the text."""
     folds: ClassVar[bool] = True
     """Whether hits that differ only in numbers may be shown as one."""
+    handles: ClassVar[str] = ""
+    """A regex for marks that are given afresh in each result: they are no change to it, and they go stale."""
 
     def __init__(self, text: str) -> None:
         """Raises ValueError where the text turns out not to be of this format."""
@@ -87,6 +89,10 @@ class View:
         """The units that a search ranks, as plain text."""
         raise NotImplementedError
 
+    def joined(self, start: int, stop: int) -> str:
+        """These passages, with a NUL between them."""
+        return "\0".join(self.passages[start:stop])
+
     def outline(self, room: int) -> str:
         """What is in here, in about `room` characters."""
         raise NotImplementedError
@@ -113,6 +119,10 @@ class View:
     def runs_on(self, index: int) -> bool:
         """Whether a phrase may continue in the next passage."""
         return False
+
+    def rough_cuts(self) -> list[int]:
+        """The passages that had to end where there is no space, perhaps inside a word."""
+        return []
 
     def weight(self, index: int) -> float:
         """Below 1 for what readers skip, such as menus; zero for what they never see, such as scripts."""

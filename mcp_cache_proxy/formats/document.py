@@ -11,7 +11,6 @@ from mcp_cache_proxy.formats.json import Json
 from mcp_cache_proxy.formats.json_spellings import find_data, json_lines
 from mcp_cache_proxy.formats.json_values import decode, json_path
 from mcp_cache_proxy.formats.plain import Plain
-from mcp_cache_proxy.formats.registry import FORMATS
 
 NOTE_CHARS = 1500
 """Text up to this long beside the data is a note, which the summary repeats."""
@@ -108,6 +107,8 @@ def _core(text: str) -> tuple[int, int, View | str]:
         return *fenced, text[slice(*fenced)]
     if data := find_data(text):
         return data
+    from mcp_cache_proxy.formats.registry import FORMATS  # JSON does without their 10 ms.
+
     for candidate in FORMATS:
         with contextlib.suppress(Exception):  # A format that fails on a text must not cost the result.
             if found := candidate.read(text):

@@ -8,18 +8,18 @@ SNIPPET_CHARS = 480
 """Around a match in an endless line, which has no paragraph or record to show."""
 
 _BREAKS = ("\n\n", "\n\r\n", "\n+\n", "\n \n", "\n-\n", ".\n", "\n", ". ", "。", "},", ", ", " ", ";", ",")
-SHORTEST_PASSAGE, _LONGEST_PASSAGE = 350, 1000
+_SHORTEST_PASSAGE, _LONGEST_PASSAGE = 350, 1000
 
 
 def passage_starts(text: str, start: int, end: int) -> Iterator[int]:
     """Split a stretch of text into passages of a paragraph or a few."""
     while True:
         yield start
-        if end - start <= 2 * SHORTEST_PASSAGE:
+        if end - start <= 2 * _SHORTEST_PASSAGE:
             return
         limit = min(start + _LONGEST_PASSAGE, end - 100)
         for mark in _BREAKS:
-            if (found := text.find(mark, start + SHORTEST_PASSAGE, limit)) >= 0:
+            if (found := text.find(mark, start + _SHORTEST_PASSAGE, limit)) >= 0:
                 start = found + len(mark)
                 break
         else:

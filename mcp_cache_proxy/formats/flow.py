@@ -67,6 +67,10 @@ class Flow(View):
     def runs_on(self, index: int) -> bool:
         return index + 1 < len(self.layout.trails) and not self.opens(index + 1)
 
+    def rough_cuts(self) -> list[int]:
+        ends = enumerate(self.layout.starts[1:-1])
+        return [index for index, end in ends if not self.body[end - 1].isspace() and self.runs_on(index)]
+
     def weight(self, index: int) -> float:
         """A passage that is mostly links is a menu or an index: it points at the answer."""
         piece = self._piece(index)

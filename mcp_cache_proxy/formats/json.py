@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any, overload
 
 import msgspec
@@ -93,6 +93,7 @@ class _Passages(Sequence[str]):
 
     def __init__(self) -> None:
         self.raws: list[Buffer] = []
+        self.rough_cuts: list[int] = []
         self._firsts: list[int] = []
         self._runs: list[tuple[Node, int | None]] = []
 
@@ -119,7 +120,7 @@ class _Passages(Sequence[str]):
     def __getitem__(self, at: int | slice) -> str | list[str]:
         if isinstance(at, int):
             return unescaped(str(self.raws[at], "utf-8"))
-        return [unescaped(text) if "\\" in text else text for text in map(str, self.raws[at], repeat("utf-8"))]
+        return [unescaped(str(raw, "utf-8")) for raw in self.raws[at]]
 
 
 class Json(View):
@@ -158,6 +159,12 @@ class Json(View):
 
     def runs_on(self, index: int) -> bool:
         return index + 1 < len(self.passages) and not self.opens(index + 1)
+
+    def joined(self, start: int, stop: int) -> str:
+        return unescaped(b"\0".join(self.passages.raws[start:stop]).decode())
+
+    def rough_cuts(self) -> list[int]:
+        return self.passages.rough_cuts
 
     def key(self, index: int, focus: Focus) -> str:
         return json_path(self.passages.node(index)[0].keys)
@@ -242,7 +249,9 @@ class Json(View):
         elif node.head[:1] == b'"' or len(node.keys) > _MAX_DEPTH or _is_numbers(node):
             text = decode(node.raw) if node.head[:1] == b'"' else str(node.raw, "utf-8")
             cuts = pairwise([*passage_starts(text, 0, len(text)), len(text)])
-            passages.add(node, [dumps(text[start:end])[1:-1].encode() for start, end in cuts])
+            pieces = [dumps(text[start:end])[1:-1].encode() for start, end in cuts]
+            passages.rough_cuts += (at for at, piece in enumerate(pieces[:-1], len(passages)) if piece[-1:] != b" ")
+            passages.add(node, pieces)
         elif isinstance(node.members, list):
             start, items = 0, node.members
             large = [at for at, item in enumerate(items) if len(item) > RECORD_BYTES] if _has_large(items) else []

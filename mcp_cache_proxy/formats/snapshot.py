@@ -12,7 +12,6 @@ from mcp_cache_proxy.units import plural
 
 _PLAYWRIGHT_NODE = r"""\n( *+)- '?([\w/]++)(?: "([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)")?((?: \[[^\]\n]*+\])*+)'?:? ?(.*)"""
 _DEVTOOLS_NODE = r'(?s)(\S+) ?(\w*) ?(?:"(.*?)"(?=\s*$| [a-z]+(?:="|\s*$| [a-z]+(?:[= ]|\s*$))))?(.*)'
-_REF = r" ?\[ref=\w+\]|uid=\S+ "
 
 Node = tuple[int, str, str, str, str, str]
 """Depth, role, name, handle (`ref=e5`), state (`[checked]`) and text."""
@@ -20,6 +19,7 @@ Node = tuple[int, str, str, str, str, str]
 
 class Snapshot(Page[str]):
     name = "browser snapshot"
+    handles = r" \[ref=\w+\]|uid=\S+ "
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -96,11 +96,6 @@ def _with_title(lines: str) -> str:
     inside = takewhile(lambda node: node[0] >= below[0][0], below)
     title = " ".join(name or text for _, role, name, _, _, text in inside if role != "/url")
     return f"- heading{heading[4]}: {title}"
-
-
-def without_refs(line: str) -> str:
-    """Handles are numbered afresh for each snapshot, so they are no change to the page."""
-    return re.sub(_REF, "", line)
 
 
 def _playwright_nodes(text: str) -> Iterator[Node]:

@@ -77,6 +77,9 @@ class Session:
             return self._on_reply(line, message, self._pending.pop(message.id))
         return [ToClient(line)]
 
+    def calls_in_flight(self) -> set[RequestId]:
+        return {request_id for request_id, request in self._pending.items() if request.tool}
+
     def tool_finished(self, request_id: RequestId) -> bool:
         """Whether the client still wants the answer of one of our tools."""
         wanted = request_id in self._running

@@ -2,19 +2,18 @@
 
 import copy
 import functools
+import gc
 import threading
 import time
-from collections.abc import Callable
-from typing import TypeVar
 
 import anyio
-import anyio.to_thread
 from msgspec.structs import replace
 
-from mcp_cache_proxy import tokens
+from mcp_cache_proxy import system, tokens
 from mcp_cache_proxy.limits import Limits
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import Inspect, RunTool
+from mcp_cache_proxy.relay.threads import in_thread
 from mcp_cache_proxy.relay.wires import Wires, log
 from mcp_cache_proxy.result import Result
 from mcp_cache_proxy.store import Entry, StoreError, new_id
@@ -25,16 +24,14 @@ from mcp_cache_proxy.tools.injected import ToolCall
 from mcp_cache_proxy.tools.responses import Response
 from mcp_cache_proxy.tools.summary import Summary
 
-T = TypeVar("T")
-
 _RESULTS_AT_ONCE = 4
 
 
 class Jobs:
     def __init__(self, wires: Wires, context: Context) -> None:
-        self._wires, self._context = wires, context
+        self._wires, self.context = wires, context
         self._slots = threading.Semaphore(_RESULTS_AT_ONCE)
-        self._tool_threads = anyio.CapacityLimiter(8)
+        self._tool_threads = anyio.CapacityLimiter(64)
 
     def inspect(self, action: Inspect) -> None:
         """Runs in the thread that read the line, so that a result which passes keeps its place in the stream."""
@@ -49,6 +46,11 @@ class Jobs:
             self._slots.acquire()  # With a slow client, stop reading instead of piling results up.
             self._wires.inbox.put(functools.partial(self._summarise, action, result))
 
+    def rest(self) -> None:
+        self.context.responses.rest()
+        gc.collect()
+        system.release_memory()
+
     async def run_tool(self, call: RunTool) -> None:
         await in_thread(self._answer, call, limiter=self._tool_threads)
         self._wires.tool_slots.release()
@@ -61,7 +63,7 @@ class Jobs:
                 params = {"progressToken": call.progress_token, "progress": round(done, 3), "total": 1}
                 self._wires.to_client.write(messages.encode({"method": "notifications/progress", "params": params}))
 
-        result = ToolCall(self._context, call.limits, progress).answer(call.name, call.arguments)
+        result = ToolCall(self.context, call.limits, progress).answer(call.name, call.arguments)
         with self._wires.lock:
             wanted = self._wires.session.tool_finished(call.request_id)
         if wanted:
@@ -71,7 +73,7 @@ class Jobs:
     async def _summarise(self, action: Inspect, result: Result) -> None:
         line, started = action.line, time.perf_counter()
         try:
-            if not await in_thread(oversize.passes_by_count, result, action.limits, self._context):
+            if not await in_thread(oversize.passes_by_count, result, action.limits, self.context):
                 line = await self._replace(action, result)
                 self._debug(
                     f"summarised {len(action.line):,} bytes from {action.tool} for {action.limits.client}", started
@@ -85,7 +87,7 @@ class Jobs:
         self._slots.release()
 
     async def _replace(self, action: Inspect, result: Result) -> bytes:
-        context = self._context
+        context = self.context
         if replay := action.replay:  # What is stored and searched is the server's result, without our note.
             action = replace(action, line=await in_thread(messages.replace_at, action.line, action.path, replay.result))
             result = await in_thread(Result, replay.result)
@@ -115,19 +117,19 @@ class Jobs:
     def _describe(self, action: Inspect, result: Result) -> Response:
         entry = Entry(
             id=action.response_id or new_id(),
-            scope=self._context.scope,
+            scope=self.context.scope,
             server=self._wires.session.server_name[:200],
             tool=action.tool[:200],
             path=action.path,
             size_bytes=len(action.line),
             tokens=sum(map(tokens.estimate, result.texts)),
             created_at=time.time(),
-            ttl_seconds=self._context.settings.ttl_seconds,
+            ttl_seconds=self.context.settings.ttl_seconds,
         )
-        return Response(entry, result, self._context.workers)
+        return Response(entry, result, self.context.workers)
 
     def _debug(self, text: str, started: float) -> None:
-        if self._context.settings.debug:
+        if self.context.settings.debug:
             log(f"{text} in {1000 * (time.perf_counter() - started):.1f} ms")
 
 
@@ -137,8 +139,3 @@ def _noted(summary: str, note: str, limits: Limits) -> str:
     while len(lines) > 1 and not limits.fits("\n".join([*lines, note])):
         lines.pop()
     return "\n".join([*lines, note])
-
-
-async def in_thread(function: Callable[..., T], *args: object, limiter: anyio.CapacityLimiter | None = None) -> T:
-    """Abandoned on cancellation, so that a blocked thread cannot delay the exit."""
-    return await anyio.to_thread.run_sync(function, *args, abandon_on_cancel=True, limiter=limiter)

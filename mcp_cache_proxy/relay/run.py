@@ -1,5 +1,6 @@
 """Starting the proxy, in the order that answers the client soonest."""
 
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,7 @@ def run(server: system.ServerProcess, command: Sequence[str], settings: Settings
     for number in (*system.ENDING_SIGNALS, *system.PASSED_SIGNALS):
         signal.signal(number, lambda number, _: wires.inbox.put(number))
     sys.setswitchinterval(0.001)  # A small line waits this long for a thread that is busy with a large one.
+    gc.set_threshold(50_000)  # Splitting a result makes many objects and no garbage.
     wires.start()
 
     from mcp_cache_proxy.relay.supervisor import supervise

@@ -1,24 +1,31 @@
 """The event loop: it runs jobs and housekeeping, passes signals on, and ends everything in good order."""
 
 import contextlib
+import gc
 import os
 import signal
 from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
 
 import anyio
 
 from mcp_cache_proxy import system, tokens
 from mcp_cache_proxy.protocol.actions import Listed, RunTool
-from mcp_cache_proxy.relay.jobs import Jobs, in_thread
 from mcp_cache_proxy.relay.pipes import await_hang_up
+from mcp_cache_proxy.relay.threads import in_thread
 from mcp_cache_proxy.relay.wires import Event, Message, Wires
 from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import StoreError, open_store
-from mcp_cache_proxy.tools.context import Context
+from mcp_cache_proxy.store.usage import Usage
+
+if TYPE_CHECKING:
+    from mcp_cache_proxy.relay.jobs import Jobs
 
 CLEAN_SECONDS = 300
 REST_SECONDS = 40
 """After this long without work, decoded responses and workers are let go."""
+
+_SLOW_CALL_SECONDS = 0.005
 
 # Clients wait 2 s after closing our input, and as little as 1 s after a signal.
 _TERM_AFTER_EOF, _KILL_AFTER_EOF, _KILL_AFTER_SIGNAL = 2.0, 3.5, 1.0
@@ -28,24 +35,24 @@ _DRAIN_SECONDS, _DRAIN_STEP_SECONDS = 0.8, 0.02
 
 def supervise(wires: Wires, command: Sequence[str], settings: Settings) -> None:
     """Ends the process, with the server's exit status."""
-    context = Context(settings, open_store(settings), command, lambda: wires.session.catalog.aliases)
-    anyio.run(_Supervisor(wires, context).run)
+    anyio.run(_Supervisor(wires, command, settings).run)
 
 
 class _Supervisor:
-    def __init__(self, wires: Wires, context: Context) -> None:
-        self._wires, self._context = wires, context
+    def __init__(self, wires: Wires, command: Sequence[str], settings: Settings) -> None:
+        self._wires, self._command, self._settings = wires, command, settings
+        self._store, self._usage = open_store(settings), Usage(settings.cache_dir)
+        self._jobs: Jobs | None = None
         self._busy = 0
 
     async def run(self) -> None:
-        self._jobs = Jobs(self._wires, self._context)
         self._happened = {event: anyio.Event() for event in Event}
         self._worked = anyio.Event()
-        self._wires.inspect = self._jobs.inspect
-        self._wires.attach(self._context)
-        self._wires.ready.set()
+        if self._settings.reuse:
+            self._load()
         async with anyio.create_task_group() as self._tasks:
             for task in (
+                self._load_in_time,
                 self._clean,
                 self._rest,
                 self._watch_input,
@@ -58,14 +65,49 @@ class _Supervisor:
             while True:
                 self._handle(await in_thread(self._wires.inbox.get, limiter=own_thread))
         self._wires.server.kill()
-        self._wires.finish()
-        self._context.workers.close()
-        self._context.usage.save()
+        if self._jobs:
+            self._wires.finish()
+            self._jobs.context.workers.close()
+        self._usage.save()
         # Threads that are blocked on a pipe cannot be joined, and nothing is buffered.
         os._exit(self._wires.server.wait())
 
+    def _load(self) -> "Jobs":
+        """Import what large results need. A proxy whose server never has any stays 6 MB smaller."""
+        if not self._jobs:
+            from mcp_cache_proxy.relay.jobs import Jobs
+            from mcp_cache_proxy.tools.context import Context
+
+            wires = self._wires
+            context = Context(
+                self._settings, self._store, self._usage, self._command, lambda: wires.session.catalog.aliases
+            )
+            self._jobs = Jobs(wires, context)
+            wires.inspect = self._jobs.inspect
+            wires.attach(context)
+            wires.ready.set()
+            gc.freeze()
+        return self._jobs
+
+    async def _load_in_time(self) -> None:
+        """A large result takes a while to make, so load during the first call that does."""
+        wires, before = self._wires, None
+        while not self._jobs:
+            if not before:
+                await self._happened[Event.CALLED].wait()
+                self._happened[Event.CALLED] = anyio.Event()
+            await anyio.sleep(_SLOW_CALL_SECONDS)
+            with wires.lock:
+                calls = wires.session.calls_in_flight()
+                wires.report_call = not calls
+            if before and calls & before:
+                self._load()
+            before = calls
+
     def _handle(self, message: Message) -> None:
         match message:
+            case Event.LARGE_RESULT:
+                self._load()
             case Event():
                 self._happened[message].set()
             case int():
@@ -74,10 +116,9 @@ class _Supervisor:
                     self._tasks.start_soon(self._after_signal)
             case Listed():
                 cost = tokens.estimate(message.definitions)
-                self._context.usage.add(self._wires.session.server_name, "", definition_tokens=cost)
-                self._worked.set()
+                self._usage.add(self._wires.session.server_name, "", definition_tokens=cost)
             case RunTool():
-                self._start(lambda: self._jobs.run_tool(message))
+                self._start(lambda: self._load().run_tool(message))
             case _:
                 self._start(message)
 
@@ -93,7 +134,7 @@ class _Supervisor:
     async def _clean(self) -> None:
         while True:
             with contextlib.suppress(StoreError):
-                await in_thread(self._context.store.clean)
+                await in_thread(self._store.clean)
             await anyio.sleep(CLEAN_SECONDS)
 
     async def _rest(self) -> None:
@@ -102,12 +143,13 @@ class _Supervisor:
             with anyio.move_on_after(REST_SECONDS) as quiet:
                 await self._worked.wait()
             if quiet.cancelled_caught:
-                await in_thread(self._context.responses.rest)
-                await in_thread(system.release_memory)
+                await in_thread(self._usage.save)
+                if self._jobs:
+                    await in_thread(self._jobs.rest)
                 await self._worked.wait()
             await anyio.sleep(0.2)
             self._worked = anyio.Event()
-            await in_thread(self._context.usage.save)
+            await in_thread(self._usage.save)
 
     async def _watch_input(self) -> None:
         """The client's thread cannot see the end of its input while it waits for a server that does not read."""

@@ -28,6 +28,8 @@ class Event(Enum):
     SERVER_SILENT = auto()
     """The server's output has ended, and all of it has been handled."""
     SERVER_EXITED = auto()
+    CALLED = auto()
+    LARGE_RESULT = auto()
 
 
 Message = Event | int | RunTool | Listed | Callable[[], Awaitable[None]]
@@ -43,6 +45,8 @@ class Wires:
         self.to_client = Outlet(1, on_broken=lambda: self.inbox.put(Event.CLIENT_LEFT))
         self.to_server = Outlet(server.stdin.fileno())
         self.inspect: Callable[[Inspect], None] = self._inspect_when_ready
+        self.report_call = True
+        """Whether the event loop wants to hear of the client's next line."""
         self.line_in_hand = False
         """Whether the server's thread is at work, and not waiting for a line."""
         self.tool_slots = threading.Semaphore(_TOOL_CALLS_AT_ONCE)
@@ -97,6 +101,9 @@ class Wires:
 
     def _on_client_line(self, line: Buffer) -> None:
         self._relay(line, self.session.from_client, self.to_server)
+        if self.report_call:
+            self.report_call = False
+            self.inbox.put(Event.CALLED)
 
     def _on_server_line(self, line: Buffer) -> None:
         self._relay(line, self.session.from_server, self.to_client)
@@ -116,6 +123,7 @@ class Wires:
         self.inbox.put(Event.SERVER_EXITED)
 
     def _inspect_when_ready(self, action: Inspect) -> None:
+        self.inbox.put(Event.LARGE_RESULT)
         self.ready.wait()
         self.inspect(action)
 

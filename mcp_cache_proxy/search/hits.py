@@ -71,7 +71,7 @@ def _share(room: int, rivals: Sequence[Candidate], first: bool) -> int:
 def _gist(candidate: Candidate) -> str:
     """The match and the rest of its line: if that has been shown, the hit has."""
     return " ".join(
-        candidate.index.folded[candidate.number][candidate.at : candidate.at + 30].partition("\n")[0].split()
+        candidate.index.folded(candidate.number)[candidate.at : candidate.at + 30].partition("\n")[0].split()
     )
 
 
@@ -81,7 +81,7 @@ def _fold(ranked: Sequence[Candidate]) -> tuple[list[Candidate], dict[int, list[
     numbers = re.compile(r"-?\d[\da-f.:-]*").sub
     for candidate in ranked[:_FOLDED]:
         if candidate.index.view.folds:
-            text, at = candidate.index.folded[candidate.number], candidate.at
+            text, at = candidate.index.folded(candidate.number), candidate.at
             line = text[max(at - 120, 0) : at].rpartition("\n")[2] + text[at : at + 160].partition("\n")[0]
             likeness = numbers("", line.partition("\x02")[0]), not candidate.exact, candidate.lacks, candidate.hidden
             groups.setdefault(likeness, []).append(candidate)

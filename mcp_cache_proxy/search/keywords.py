@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from itertools import accumulate
 from typing import NamedTuple
 
-from mcp_cache_proxy.search.words import STOP_WORDS, UNSPACED, WORD, fold, is_boundary, is_unspaced, stem
+from mcp_cache_proxy.search.words import STOP_WORDS, fold, is_boundary, is_unspaced, split, stem
 
 _MOST_TERMS = 24
 _MOST_PLACES = 40
@@ -146,14 +147,11 @@ def _terms(query: str) -> list[Term]:
         group = len(re.findall(r"\s+", query[: compound.start()]))
         if len(terms) > 2 * _MOST_TERMS:
             break
-        parts = list(re.finditer(WORD, compound[0]))
+        words = split(compound[0])
         # The pieces of an id or a hash mean nothing; those of `sha256` or `base64Encode` do.
-        if any(part[0][0].isdigit() for part in parts) and any(
-            re.fullmatch("[A-Za-z]{1,2}", part[0]) for part in parts
-        ):
-            parts = list(re.finditer(".+", compound[0])) if compound[0].isascii() else parts
-        for part in parts:
-            word = part[0]
+        if compound[0].isascii() and not compound[0].isalpha() and any(len(w) < 3 and w.isalpha() for w in words):
+            words = [compound[0]]
+        for word, start in zip(words, accumulate(map(len, words), initial=0), strict=False):
             # Without spaces to go by, pairs of characters stand for words.
             pairs = is_unspaced(word[0]) and len(word) > 2
             for at in range(len(word) - 1) if pairs else [0]:
@@ -162,7 +160,7 @@ def _terms(query: str) -> list[Term]:
                 root = next(stem(folded)[:n] for n in range(len(folded), -1, -1) if folded.startswith(stem(folded)[:n]))
                 root = root[:-1] if len(root) > 4 and root[-1] in "ey" else root
                 needle = root if len(root) > 2 and folded.isalpha() else folded
-                terms.setdefault(folded, Term(typed, folded, needle, fold(compound[0]), part.start() + at, group))
+                terms.setdefault(folded, Term(typed, folded, needle, fold(compound[0]), start + at, group))
     telling = [term for term in terms.values() if term.word not in STOP_WORDS or term.typed.isupper()]
     return (telling or list(terms.values()))[:_MOST_TERMS]
 
@@ -178,4 +176,4 @@ def _phrase(query: str) -> str:
             return "['\"‘’“”]"
         return re.escape(piece) + (r"\n?" if is_unspaced(piece) and not last else "")
 
-    return re.sub(rf"[:,]\s*|\s+|[{UNSPACED}]|\w+|.", spell, query) if query else "(?!)"
+    return re.sub(r"[:,]\s*|\s+|.", spell, query) if query else "(?!)"

@@ -39,7 +39,7 @@ class Candidate(Struct, gc=False):
 def rank(indexes: Sequence[Index], keywords: Keywords) -> list[Candidate]:
     """Every passage that holds all the words, and the best of those that hold some."""
     holding = [[index.holding(term.needle) for term in keywords.terms] for index in indexes]
-    passages = sum(len(index.folded) for index in indexes)
+    passages = sum(index.count for index in indexes)
     for number in range(len(keywords.terms)):
         frequency = sum(
             _frequency(index, held[number], keywords, number) for index, held in zip(indexes, holding, strict=True)
@@ -83,7 +83,7 @@ def _frequency(index: Index, numbers: list[int], keywords: Keywords, term: int) 
         return len(numbers)
     sample = numbers[:: len(numbers) // 12 + 1]
     real = sum(
-        keywords.coverage(keywords.places(index.view.passages[n], index.folded[n], 3))[term] >= INFLECTED
+        keywords.coverage(keywords.places(index.view.passages[n], index.folded(n), 3))[term] >= INFLECTED
         for n in sample
     )
     return len(numbers) * (real + 0.5) / (len(sample) + 0.5)
@@ -91,7 +91,7 @@ def _frequency(index: Index, numbers: list[int], keywords: Keywords, term: int) 
 
 def _gather(index: Index, holding: list[list[int]], keywords: Keywords) -> list[Candidate]:
     sets = [set(numbers) for numbers in holding]
-    complete = set.intersection(*sets) if sets else set(range(len(index.folded)))
+    complete = set.intersection(*sets) if sets else set(range(index.count))
     worth: dict[int, float] = defaultdict(float)
     for numbers, weight in zip(sets, keywords.weights, strict=True):
         for number in numbers - complete:
@@ -106,7 +106,7 @@ def _gather(index: Index, holding: list[list[int]], keywords: Keywords) -> list[
     # A line break may part two characters that the query has as a pair.
     wrapped = worth.keys() if any(is_unspaced(term.word[0]) for term in keywords.terms) else ()
     for number in sorted(complete.union(wrapped)):
-        whole, inside = keywords.exact(passages[number], folded[number])
+        whole, inside = keywords.exact(passages[number], folded(number))
         if whole or inside or (sets and number in complete):
             at = (whole or inside or [(0, 0)])[0][0]
             candidates[number] = Candidate(index, number, everything, len(whole), len(inside), at)
@@ -148,11 +148,11 @@ class _Scorer:
         above, title = self._headings(view.trail(number))
         candidate.score += sum(above[term] * self._keywords.weights[term] for term in candidate.lacks)
         candidate.score += title * view.opens(number) + 0.02 * min(candidate.exact, 5)
-        candidate.score -= len(candidate.index.folded[number]) // 100 * 1e-4
+        candidate.score -= len(candidate.index.folded(number)) // 100 * 1e-4
 
     def score(self, candidate: Candidate) -> None:
         keywords, index, number = self._keywords, candidate.index, candidate.number
-        text, folded = index.view.passages[number], index.folded[number]
+        text, folded = index.view.passages[number], index.folded(number)
         places = keywords.places(text, folded)
         joined = _adjacent(places, folded)
         # The parts of an identifier count for less when they are scattered.

@@ -4,13 +4,20 @@ import functools
 import re
 import threading
 import unicodedata
+from itertools import groupby
 
 import Stemmer
 
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-"""Scripts in which a word does not end at a space."""
+_UNSPACED = (
+    ("\u0e00", "\u0eff"),
+    ("\u3040", "\u30ff"),
+    ("\u3400", "\u9fff"),
+    ("\uac00", "\ud7af"),
+    ("\uf900", "\ufaff"),
+)
+"""Scripts in which a word does not end at a space. As a regex, they would take 4 ms to compile."""
 
-WORD = rf"[{UNSPACED}]+|[A-Z]+(?![^\W\dA-Z_{UNSPACED}])|[^\W\d_][^\W\dA-Z_{UNSPACED}]*|\d+(?:\.\d+)*"
+_WORD = r"[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*|\d+(?:\.\d+)*"
 
 STOP_WORDS = frozenset(
     [
@@ -75,6 +82,12 @@ def stem(word: str) -> str:
         return str(_stemmer.stemWord(word))
 
 
+def split(compound: str) -> list[str]:
+    """The words of `HTTPServer2`, or of a run in several scripts."""
+    runs = ((unspaced, "".join(run)) for unspaced, run in groupby(compound, is_unspaced))
+    return [word for unspaced, run in runs for word in ([run] if unspaced else re.findall(_WORD, run))]
+
+
 def is_boundary(text: str, at: int) -> bool:
     """Whether a word can start or end here."""
     if not 0 < at < len(text):
@@ -88,4 +101,4 @@ def is_boundary(text: str, at: int) -> bool:
 
 
 def is_unspaced(character: str) -> bool:
-    return character >= "\u0e00" and re.match(f"[{UNSPACED}]", character) is not None
+    return character >= "\u0e00" and any(low <= character <= high for low, high in _UNSPACED)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from mcp_cache_proxy.formats import View
 from mcp_cache_proxy.formats.base import clip, stack
-from mcp_cache_proxy.formats.snapshot import Snapshot, without_refs
 from mcp_cache_proxy.store import StoreError
 from mcp_cache_proxy.tools.responses import Response, Responses
 from mcp_cache_proxy.units import plural
@@ -50,7 +49,7 @@ class History:
         view, own_id = response.document.main, response.entry.id
         if not 0 < len(view.text) <= _MAX_CHARS:
             return None
-        sketch = _sketch(view.text)
+        sketch = _sketch(view)
         with self._lock:
             similar = [
                 seen.id
@@ -71,7 +70,7 @@ class History:
         return _difference(earlier.entry.id, earlier.document.main, view)
 
     def supersede(self, earlier_id: str, response: Response) -> None:
-        if isinstance(response.document.main, Snapshot):
+        if response.document.main.handles:
             with self._lock:
                 self._newer[earlier_id] = response.entry.id
                 if len(self._newer) > _MAX_SUPERSEDED:
@@ -87,8 +86,8 @@ class History:
         return newest
 
 
-def _sketch(text: str) -> frozenset[int]:
-    ends = without_refs(f"{text[:_SKETCH_CHARS]}\n{text[-_SKETCH_CHARS:]}")
+def _sketch(view: View) -> frozenset[int]:
+    ends = "\n".join(_keys([view.text[:_SKETCH_CHARS], view.text[-_SKETCH_CHARS:]], view))
     return frozenset(map(hash, re.split(r"\n|\}, ?\{|><", ends)))
 
 
@@ -97,8 +96,8 @@ def _difference(earlier_id: str, before: View, after: View) -> Change | None:
     old, new = before.units(), after.units()
     if old == new:
         return Change(earlier_id, f"The {after.name} has not changed since {earlier_id}; the text around it has.")
-    old_keys, new_keys = (_keys(units) if isinstance(after, Snapshot) else units for units in (old, new))
-    renumbered = isinstance(after, Snapshot) and len(set(old) & set(new)) < _LEAST_SHARED * len(set(new))
+    old_keys, new_keys = _keys(old, after), _keys(new, after)
+    renumbered = bool(after.handles) and len(set(old) & set(new)) < _LEAST_SHARED * len(set(new))
     refs = " The refs are new: use only those of this snapshot." if renumbered or old_keys == new_keys else ""
     if old_keys == new_keys:
         return Change(earlier_id, f"Nothing on the page changed since {earlier_id}.{refs}")
@@ -109,11 +108,11 @@ def _difference(earlier_id: str, before: View, after: View) -> Change | None:
         return Change(earlier_id, f"The same content as {earlier_id}, in another order.{refs}")
     added, removed = _trimmed(added, removed)
     verdict = f"Changed since {earlier_id}: {len(added):,} added, {len(removed):,} removed.{refs}"
-    return Change(earlier_id, verdict, added, [without_refs(line) for line in removed] if renumbered else removed)
+    return Change(earlier_id, verdict, added, _keys(removed, after) if renumbered else removed)
 
 
-def _keys(units: Sequence[str]) -> list[str]:
-    return without_refs("\n".join(units)).split("\n")
+def _keys(units: Sequence[str], view: View) -> Sequence[str]:
+    return re.sub(view.handles, "", "\n".join(units)).split("\n") if view.handles and units else units
 
 
 def _only_in(

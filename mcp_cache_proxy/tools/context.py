@@ -19,6 +19,7 @@ class Context:
         self,
         settings: Settings,
         store: Store,
+        usage: Usage,
         command: Sequence[str] = (),
         aliases: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
@@ -26,7 +27,7 @@ class Context:
         self.workers = Workers()
         self.responses = Responses(store, self.workers, settings.model_dir)
         self.history = History(self.responses)
-        self.usage = Usage(settings.cache_dir)
+        self.usage = usage
         self._command, self._aliases = command, aliases
 
     @cached_property

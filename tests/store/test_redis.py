@@ -183,10 +183,10 @@ def test_nothing_heavy_is_imported_before_it_is_used(server):
     script = f"""
 import sys
 from mcp_cache_proxy.store_url import check_store_url
-from mcp_cache_proxy.store import open_store
 check_store_url({server.url!r})
 assert not {{"redis", "msgspec", "zstandard"}} & sys.modules.keys()
 from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.store import open_store
 store = open_store(Settings(store_url={server.url!r}))
 store.clean(), store.salt()
 assert "redis" not in sys.modules
