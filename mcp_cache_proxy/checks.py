@@ -107,7 +107,11 @@ def _semantic(settings: Settings) -> Finding:
     try:
         model.find_model(settings.model_dir)
     except UserError as error:
-        return Finding("Semantic search", "fail" if settings.model_dir else "note", f"off. {error}")
+        return Finding(
+            "Semantic search",
+            "fail" if settings.model_dir else "note",
+            f"off. {error}".replace("Semantic search", "It"),
+        )
     return Finding("Semantic search", "ok", "the model is there.")
 
 

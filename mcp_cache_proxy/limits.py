@@ -62,12 +62,6 @@ class Limits(Struct, frozen=True):
             return False
         return len(data) <= self.own_tokens or tokens.cautious_estimate(data) <= self.own_tokens
 
-    def cut_to_fit(self, text: str, is_error: bool = False) -> str:
-        """The last resort, for a limit so low that no careful shortening is enough."""
-        while len(text) > 30 and not self.fits(text, is_error=is_error):
-            text = text[: len(text) * 7 // 8] + "…"
-        return text
-
     def chunk_starts(self, text: str, chunk_chars: int) -> Iterator[int]:
         """Where each chunk starts, such that any chunk fits along with a line that gives its position."""
         caps = (

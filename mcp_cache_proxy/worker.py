@@ -22,6 +22,7 @@ T = TypeVar("T")
 TIME_LIMIT_SECONDS = 4.0
 MEMORY_LIMIT_BYTES = 2 * 10**9
 _AT_ONCE = 3
+_LONGEST_WAIT_SECONDS = 10
 
 # What the interpreter needs to start and to find models. Nothing else of the environment reaches a query.
 _KEPT_VARIABLES = ("PYTHON", "LD_", "DYLD_", "SYSTEMROOT", "HOME", "USERPROFILE")
@@ -54,7 +55,7 @@ class Workers:
 
         `progress` is told whatever the function passes to `report`.
         """
-        with self._turns, self._borrow() as process:
+        with self._turn(), self._borrow() as process:
             assert process.stdin and process.stdout
             started = time.monotonic()
             try:
@@ -80,6 +81,15 @@ class Workers:
         for process in list(self._all):
             process.kill()
             process.wait()
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self._turns.acquire(timeout=_LONGEST_WAIT_SECONDS):
+            raise UserError(f"{_AT_ONCE} slow queries are running already. Repeat this one once they have answered.")
+        try:
+            yield
+        finally:
+            self._turns.release()
 
     @contextlib.contextmanager
     def _borrow(self) -> Iterator["subprocess.Popen[bytes]"]:

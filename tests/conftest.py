@@ -23,7 +23,7 @@ FOLDERS_UNDER_HOME = {
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(request, tmp_path_factory, monkeypatch):
     """Keep the user's own cache, client configs and settings out of reach."""
     folder = tmp_path_factory.mktemp("home")
     for name, relative in FOLDERS_UNDER_HOME.items():
@@ -31,6 +31,9 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith("MCP_CACHE_") or name == "MAX_MCP_OUTPUT_TOKENS":
             monkeypatch.delenv(name)
+    # Where the model is at hand, a search without a good hit uses it. Only its own tests want that.
+    if request.path.parent.name != "semantic":
+        monkeypatch.setenv("HF_HUB_CACHE", str(folder / "no-models"))
     return folder
 
 

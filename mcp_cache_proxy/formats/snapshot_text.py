@@ -83,6 +83,7 @@ class Walk:
             self._end_line(above.anchor)
         if role in _REGIONS:
             self._writer.enter(f'{role} "{clip(name, 60)}"' if name else role)
+            label = label and f"{role}: {label}"
         self._writer.block_starts.append(self._writer.length)
         level = TERM_LEVEL if role == "term" else heading_level(state) if role == "heading" else 0
         named = above.named or bool(name and level)

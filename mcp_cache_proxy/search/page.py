@@ -53,6 +53,8 @@ class Page(Struct):
         while not fits(text) and room > 20:
             room = room * 3 // 4
             text = self._text(count, room)
+        while not fits(text) and len(text) > 40:
+            text = clip(text, len(text) * 3 // 4)
         return text
 
     def _text(self, count: int, room: int | None = None) -> str:

@@ -11,7 +11,7 @@ from mcp_cache_proxy.jsontext import Json
 from mcp_cache_proxy.limits import Limits
 from mcp_cache_proxy.protocol.messages import MARK
 from mcp_cache_proxy.search import Request, mode_of
-from mcp_cache_proxy.store import Damaged, Entry, Gone
+from mcp_cache_proxy.store import Damaged, Entry, Gone, listable
 from mcp_cache_proxy.tools import outline
 from mcp_cache_proxy.tools.arguments import Arguments
 from mcp_cache_proxy.tools.context import Context
@@ -93,11 +93,13 @@ class ToolCall:
         return [*blocks(fitting)]
 
     def list_responses(self, arguments: Arguments) -> Blocks:
-        entries = [entry for entry in self._context.store.entries() if entry.scope == self._context.scope]
+        everything, missing = listable(self._context.store)
+        entries = [entry for entry in everything if entry.scope == self._context.scope]
         lines = [f"{entry.id} {_origin(entry)}" for entry in entries[:100]]
         room = min(self._limits.sure_bytes * 3 // 4, 4000)
         label = plural(len(entries), "stored response") + ", newest first"
-        return [listing(label, lines, len(entries), room, "\n") or "No responses are stored for this server."]
+        listed = listing(label, lines, len(entries), room, "\n") or "No responses are stored for this server."
+        return [self._fitted(stack(missing, listed), is_error=False)]
 
     def get_response_info(self, arguments: Arguments) -> Blocks:
         response = self._open(arguments)

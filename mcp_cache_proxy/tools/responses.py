@@ -1,6 +1,7 @@
 """Stored responses, decoded. The latest few stay in memory, since searches come in bursts."""
 
 import contextlib
+import gc
 import threading
 from functools import cached_property
 from pathlib import Path
@@ -66,6 +67,7 @@ class Responses:
         self.store, self.workers = store, workers
         self._model_dir = model_dir
         self._recent: dict[str, Response] = {}
+        self._dropped_bytes = 0
         self._lock = threading.Lock()
 
     def open(self, response_id: str) -> Response:
@@ -89,7 +91,11 @@ class Responses:
             while len(recent) > _KEPT or (
                 len(recent) > 1 and sum(r.entry.size_bytes for r in recent.values()) > _KEPT_BYTES
             ):
-                del recent[next(iter(recent))]
+                self._dropped_bytes += recent.pop(next(iter(recent))).entry.size_bytes
+            collect = self._dropped_bytes > _KEPT_BYTES // 4
+            self._dropped_bytes *= not collect
+        if collect:  # A document's parts refer to one another, and the collector goes by objects, not by their size.
+            gc.collect()
 
     def rest(self) -> None:
         """Let go of all that can be made again."""

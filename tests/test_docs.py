@@ -1,0 +1,88 @@
+"""The manual says what the code does. With UPDATE_DOCS=1, the examples are rewritten instead of checked."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable
+
+import pytest
+
+from mcp_cache_proxy.cli import SUBCOMMANDS
+from mcp_cache_proxy.cli.proxy import proxy as proxy_command
+from mcp_cache_proxy.formats import Document, base, flow, registry
+from mcp_cache_proxy.limits import CLIENTS, NO_CAP
+from mcp_cache_proxy.tools.outline import describe
+from tests.support.fixtures import ROOT
+from tests.support.wire import cli, proxy
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / f"{name}.md").read_text()
+
+
+def shown(found):
+    if found["command"]:
+        output = cli(*shlex.split(found["command"])).stdout.decode()
+    elif found["file"]:
+        output = describe(Document([(ROOT / found["file"]).read_text()]), 680) + "\n"
+    else:  # The id is random, and the estimate of the tokens read moves with it.
+        output = re.sub(r"resp_\w+", "resp_5be1c0a97d32", cli("demo").stdout.decode().partition("\n4. ")[0])
+    return f"{found['opening']}{output}```"
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", ROOT / "docs/tools.md", ROOT / "docs/formats.md"], ids=lambda path: path.name
+)
+def test_examples_are_real(path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    opening = r"```console\n\$ mcp-cache (?P<command>.*)\n|<!-- (?:demo|outline of (?P<file>\S+)) -->\n```text\n"
+    real, count = re.subn(rf"(?P<opening>{opening})(?s:.*?)```", shown, path.read_text())
+    if os.environ.get("UPDATE_DOCS"):
+        path.write_text(real)
+    assert count
+    assert path.read_text() == real
+
+
+def test_every_option_and_command_is_documented():
+    options, commands = page("options").split("## Limits")[0], page("options").split("## Commands")[1]
+    flags = {flag for p in proxy_command.params if not getattr(p, "hidden", True) for flag in p.opts + p.secondary_opts}
+    assert set(re.findall(r"`(--[a-z-]+)", options)) == flags | {"--help"}
+    first_cells = " ".join(re.findall(r"(?m)^\| (`.*?`) \|", commands))
+    assert set(re.findall(r"`([a-z]+)", first_cells)) == set(SUBCOMMANDS)
+
+
+@pytest.mark.parametrize("limits", CLIENTS.values(), ids=CLIENTS)
+def test_each_clients_limits_are_documented(limits):
+    row = re.search(rf"(?m)^\| `{limits.client}` \|(.*)", page("options"))[1]
+    caps = (limits.tokens, limits.chars, limits.block_chars, limits.error_chars, limits.text_bytes, limits.lines)
+    assert set(re.findall(r"\d[\d,]*", row)) == {f"{cap:,}" for cap in caps if cap != NO_CAP}
+
+
+def test_the_tools_and_their_arguments_are_documented():
+    rows = dict(re.findall(r"(?m)^\| `(\w+)` \|(.*?)\|", page("tools")))
+    with proxy() as client:
+        schemas = {tool["name"]: tool["inputSchema"] for tool in client.tools[2:]}
+    assert list(rows) == list(schemas)
+    for name, schema in schemas.items():
+        assert re.findall(r"`(\w+)`", rows[name]) == list(schema["properties"])
+        assert re.findall(r"`(\w+)`", rows[name].partition("optional")[0]) == schema.get("required", [])
+
+
+def test_the_format_in_the_architecture_page_works(monkeypatch):
+    names = vars(base) | {"Flow": flow.Flow, "Iterable": Iterable}
+    exec(re.search(r"(?s)```python\n(.*?)```", page("architecture"))[1], names)
+    monkeypatch.setattr(registry, "FORMATS", (names["Ini"], *registry.FORMATS))
+    document = Document(["[db]\nhost = a\n[mail]\nhost = b\n"])
+    assert describe(document, 100) == "Sections: db; mail"
+    assert document.main.trail(1) == ("mail",)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    prose = re.sub(r"(?s)```.*?```", "", path.read_text())
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = (path.parent / file if file else path).read_text()
+        titles = [re.sub(r"[^\w -]", "", title).lower() for title in re.findall(r"(?m)^#+ (.*)", target)]
+        assert not anchor or anchor in [title.replace(" ", "-") for title in titles], (file, anchor)
