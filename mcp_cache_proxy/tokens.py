@@ -59,7 +59,7 @@ _ODDITY_WEIGHTS = {b"r": 3.2, b"vs": 1.3, b"c": 0.6}
 _WORD_STARTS = (b"sa", b"sA", b"s.", b"na", b"nA", b"an", b"An", b"nd", b"dn")
 # Long words with few of these among them are of another language, and fall into more pieces.
 _ENGLISH = (b" the ", b" of ", b" and ", b" to ", b" is ", b" for ", b" that ", b" with ", b"tion", b"ing ")
-_WORDS_PER_MARKER, _FOREIGN_WORD = 5, 3.3
+_WORDS_PER_MARKER, _FOREIGN_WORD = 5, 3.5
 _SAMPLES, _SAMPLE_CHARS = 16, 2000
 
 

@@ -16,11 +16,11 @@ from typing import IO, Any, TypeVar, cast
 
 from mcp_cache_proxy import system
 from mcp_cache_proxy.errors import UserError
+from mcp_cache_proxy.units import format_size
 
 T = TypeVar("T")
 
 TIME_LIMIT_SECONDS = 4.0
-MEMORY_LIMIT_BYTES = 2 * 10**9
 _AT_ONCE = 3
 _LONGEST_WAIT_SECONDS = 10
 
@@ -49,6 +49,7 @@ class Workers:
         function: Callable[..., T],
         *args: object,
         seconds: float = TIME_LIMIT_SECONDS,
+        memory_bytes: int = 2 * 10**9,
         progress: Callable[[float], None] = lambda _: None,
     ) -> T:
         """Call a module-level function in a worker. Raises Overrun, or the UserError that the function raised.
@@ -59,14 +60,14 @@ class Workers:
             assert process.stdin and process.stdout
             started = time.monotonic()
             try:
-                _send(process.stdin, (function, args, seconds))
+                _send(process.stdin, (function, args, seconds, memory_bytes))
                 while isinstance(message := pickle.load(process.stdout), float):
                     progress(message)
                 failure, value = message
             except (OSError, EOFError, pickle.UnpicklingError):
                 self._end(process)
                 late = time.monotonic() - started >= seconds
-                raise Overrun(f"Stopped after {seconds:g} seconds." if late else _OUT_OF_MEMORY) from None
+                raise Overrun(f"Stopped after {seconds:g} seconds." if late else _out_of(memory_bytes)) from None
         if failure:
             raise failure(value)
         return cast(T, value)
@@ -115,7 +116,8 @@ class Workers:
             process.kill()
 
 
-_OUT_OF_MEMORY = f"Stopped at the limit of {MEMORY_LIMIT_BYTES // 10**9} GB of memory."
+def _out_of(memory_bytes: int) -> str:
+    return f"Stopped at the limit of {format_size(memory_bytes)} of memory."
 
 
 def report(done: float) -> None:
@@ -134,13 +136,15 @@ def _serve() -> None:
     global _replies
     _replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    system.cap_memory(MEMORY_LIMIT_BYTES)
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         while True:
             _send(_replies, _answer(*pickle.load(sys.stdin.buffer)))
 
 
-def _answer(function: Callable[..., object], args: tuple[object, ...], seconds: float) -> tuple[Any, object]:
+def _answer(
+    function: Callable[..., object], args: tuple[object, ...], seconds: float, memory_bytes: int
+) -> tuple[Any, object]:
+    system.cap_memory(memory_bytes)
     # This timer needs neither the interpreter's lock nor a living parent.
     faulthandler.dump_traceback_later(seconds, exit=True)
     try:
@@ -148,13 +152,14 @@ def _answer(function: Callable[..., object], args: tuple[object, ...], seconds: 
     except UserError as error:
         return UserError, str(error)
     except MemoryError:
-        return Overrun, _OUT_OF_MEMORY
+        return Overrun, _out_of(memory_bytes)
     except RecursionError:
         return UserError, "The query or the data is nested too deeply."
     except Exception as error:
         return RuntimeError, f"{type(error).__name__}: {error}"
     finally:
         faulthandler.cancel_dump_traceback_later()
+        system.cap_memory(sys.maxsize)  # The next call's arguments are read before its limit is known.
 
 
 if __name__ == "__main__":

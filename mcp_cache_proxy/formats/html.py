@@ -68,6 +68,7 @@ class Html(Page["LexborNode"]):
         if text.count("<") > MAX_DEPTH and _depth(text) > MAX_DEPTH:
             raise ValueError("nested too deeply")
         self.tree = LexborHTMLParser(text)
+        self._steps: dict[int, str] = {}
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
@@ -134,7 +135,19 @@ class Html(Page["LexborNode"]):
             writer.add_line(" ".join((node.text() or node.html or "").split()), node)
 
     def locator(self, line: int) -> str:
-        return selector(self.written.anchors[line])
+        return self.selector(self.written.anchors[line])
+
+    def selector(self, node: "LexborNode") -> str:
+        """A CSS selector for the element, from the nearest ancestor with an id."""
+        steps = []
+        for element in _upward(node):
+            if element.tag in ("body", "head", "html") or _id(element) or element.parent is None:
+                steps.append(_short_name(element))
+                break
+            if element.mem_id not in self._steps:
+                self._steps |= _steps(element.parent)
+            steps.append(self._steps[element.mem_id])
+        return ">".join(reversed(steps))
 
     def weight(self, index: int) -> float:
         trail = self.trail(index)
@@ -172,26 +185,10 @@ class Html(Page["LexborNode"]):
 def start_tag(node: "LexborNode") -> str:
     """The tag with only the attributes that say what it is for."""
     attributes = node.attributes
-    told = (f' {name}="{one_line(value, 120)}"' for name in _TELLING if (value := attributes.get(name)))
+    names = (*_TELLING, "class") if node.tag in _REGIONS else _TELLING
+    told = (f' {name}="{one_line(value, 120)}"' for name in names if (value := attributes.get(name)))
     flags = (f" {name}" for name in ("checked", "disabled", "required") if name in attributes)
     return f"<{node.tag}{''.join((*told, *flags))}>"
-
-
-def selector(node: "LexborNode") -> str:
-    """A CSS selector for the element, from the nearest ancestor with an id."""
-    steps = []
-    for element in _upward(node):
-        if element.tag in ("body", "head", "html") or _id(element):
-            steps.append(_short_name(element))
-            break
-        position, sibling = 1, element.prev
-        while sibling is not None:
-            position += sibling.tag == element.tag
-            sibling = sibling.prev
-        alone = position == 1 and not any(later.tag == element.tag for later in _onward(element))
-        tag = re.sub(r"([^\w-])", r"\\\1", element.tag or "")
-        steps.append(tag if alone else f"{tag}:nth-of-type({position})")
-    return ">".join(reversed(steps))
 
 
 def _upward(node: "LexborNode | None") -> Iterator["LexborNode"]:
@@ -200,11 +197,16 @@ def _upward(node: "LexborNode | None") -> Iterator["LexborNode"]:
         node = node.parent
 
 
-def _onward(node: "LexborNode") -> Iterator["LexborNode"]:
-    later = node.next
-    while later is not None:
-        yield later
-        later = later.next
+def _steps(parent: "LexborNode") -> dict[int, str]:
+    """How a selector names each child."""
+    alike: dict[str, list[int]] = {}
+    for child in parent.iter():
+        alike.setdefault(child.tag or "", []).append(child.mem_id)
+    return {
+        child: name if len(children) == 1 else f"{name}:nth-of-type({position})"
+        for name, children in ((re.sub(r"([^\w-])", r"\\\1", tag), children) for tag, children in alike.items())
+        for position, child in enumerate(children, 1)
+    }
 
 
 def _id(node: "LexborNode") -> str:

@@ -24,6 +24,7 @@ class _Place(NamedTuple):
     element: "Element"
     parent: "_Place | None"
     position: int
+    """Among the siblings with the same tag, from 1; 0 if it has none."""
     whole: bool = True
     """If not, the passage is the element without those of its children that have children."""
 
@@ -117,9 +118,11 @@ def _records(place: _Place, depth: int) -> Iterator[_Place]:
         return
     many = len(element) > _RECORD_ELEMENTS
     yield place._replace(whole=False)
-    for position, child in enumerate(element):
+    alike, seen = Counter(child.tag for child in element), Counter[str]()
+    for child in element:
+        seen[child.tag] += 1
         if many or len(child):
-            yield from _records(_Place(child, place, position), depth + 1)
+            yield from _records(_Place(child, place, seen[child.tag] * (alike[child.tag] > 1)), depth + 1)
 
 
 def _is_record(element: "Element") -> bool:
@@ -187,9 +190,7 @@ def _lineage(place: _Place) -> list[_Place]:
 
 
 def _step(place: _Place) -> str:
-    tag = place.element.tag
-    alike = [at for at, sibling in enumerate(place.parent.element) if sibling.tag == tag] if place.parent else []
-    return f"/{_local(tag)}" + (f"[{alike.index(place.position) + 1}]" if len(alike) > 1 else "")
+    return f"/{_local(place.element.tag)}" + f"[{place.position}]" * bool(place.position)
 
 
 def _naming(element: "Element") -> str:

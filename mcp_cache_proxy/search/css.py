@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
 from mcp_cache_proxy.formats.base import clip, one_line
-from mcp_cache_proxy.formats.html import Html, selector
+from mcp_cache_proxy.formats.html import Html
 from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
 from mcp_cache_proxy.units import plural
 
@@ -18,7 +18,7 @@ def search(document: Document, request: Request) -> Page:
         raise UserError(f"This result is {document.main.name}, not HTML. Search it by keywords or /regex/.")
     try:
         # An element comes back once for each selector of a list that it matches.
-        nodes = list({node.mem_id: node for page in pages for node in page.tree.css(request.query)}.values())
+        nodes = list({node.mem_id: (page, node) for page in pages for node in page.tree.css(request.query)}.values())
     except SelectolaxError:
         raise UserError('Not a valid CSS selector. Examples: form, h2 > a, input[name="email"]') from None
     headline = plural(len(nodes), "element") + "."
@@ -29,7 +29,7 @@ def search(document: Document, request: Request) -> Page:
         return past_the_end(headline, request)
     room, page = request.room(2500, request.most_chars), Page(headline)
     size = max(room // len(wanted), 500)
-    for offset, node in enumerate(wanted, request.offset):
+    for offset, (part, node) in enumerate(wanted, request.offset):
         if room < 0:
             break
         markup = " ".join((node.html or "").split())
@@ -38,7 +38,7 @@ def search(document: Document, request: Request) -> Page:
             inner.strip_tags([] if node.tag in ("script", "style") else ["script", "style"])
             markup = clip(markup[: markup.find(">") + 1], size // 2) + " " + one_line(inner.text(separator=" "), size)
             page.advice = "Long elements are given as their start tag and text. Select inside them for the markup."
-        page.hits.append(Found(selector(node), markup, offset))
+        page.hits.append(Found(part.selector(node), markup, offset))
         room -= len(markup) + len(page.hits[-1].where)
     following = request.offset + len(page.hits)
     page.next_offset = following if following < len(nodes) else None

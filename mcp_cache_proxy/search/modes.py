@@ -25,6 +25,7 @@ _PROGRAMS = {
     "css": "Use a simpler selector, without nested :has().",
 }
 _LARGE_CHARS_PER_SECOND = 5_000_000
+_MEMORY_BYTES, _BYTES_PER_CHAR = 700_000_000, 40
 
 
 def mode_of(query: str, named: str | None) -> str:
@@ -89,10 +90,14 @@ class Searcher:
             return self._semantic
 
     def _run_program(self, request: Request) -> Page:
-        # Merely reading a very large result takes longer than the usual limit.
-        seconds = max(TIME_LIMIT_SECONDS, sum(map(len, self.document.texts)) // _LARGE_CHARS_PER_SECOND)
+        # Merely reading a very large result takes more than the usual limits.
+        chars = sum(map(len, self.document.texts))
+        seconds, memory = (
+            max(TIME_LIMIT_SECONDS, chars // _LARGE_CHARS_PER_SECOND),
+            _MEMORY_BYTES + _BYTES_PER_CHAR * chars,
+        )
         try:
-            return self._workers.run(_in_worker, self.document.texts, request, seconds=seconds)
+            return self._workers.run(_in_worker, self.document.texts, request, seconds=seconds, memory_bytes=memory)
         except Overrun as overrun:
             raise UserError(f"{overrun} {_PROGRAMS[request.mode]}") from None
 

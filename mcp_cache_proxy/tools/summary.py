@@ -51,8 +51,16 @@ class Summary:
         return {key: value for key, value in fields.items() if value is not None}
 
     def _fitted(self) -> str:
+        result = self._response.result
+        # Where only a picture was too large, the text needs no summary.
+        if self._about_blocks and self._limits.fits(*result.texts):
+            heading = f"Too large to show whole; stored as {self._id} ({format_size(result.size_bytes)})."
+            if self._limits.fits(
+                text := stack(heading, *result.texts, self._about_blocks), is_error=bool(result.is_error)
+            ):
+                return text
         for room in (_OUTLINE_CHARS, 300, 100):
-            if self._limits.fits(text := self._compose(room), is_error=bool(self._response.result.is_error)):
+            if self._limits.fits(text := self._compose(room), is_error=bool(result.is_error)):
                 return text
         search = self._context.call(
             "query_response", response_id=self._id, query=outline.sample_words(self._response.document)
@@ -69,8 +77,6 @@ class Summary:
             f"{'This error is too' if response.result.is_error else 'Too'} large to show; stored as {self._id} "
             f"({kind}{format_size(size)}, ~{entry.tokens:,} tokens, {plural(chunks, 'chunk')})."
         )
-        if (self._blocks or self._about_blocks) and len(document.text) < 2 * room and not document.blobs:
-            return stack(heading, document.text, self._about_blocks)
         return stack(
             heading,
             self.change.describe(_CHANGE_CHARS * room // _OUTLINE_CHARS) if self.change else "",

@@ -47,7 +47,7 @@ def _relay(name):
             if (found := proxy.ask(summary, "chargeback")) and ANSWER in found[1]:
                 yield f"{label}: with the first search, ms", milliseconds + found[0]
             if name != DIRECT:
-                yield f"{label}: peak memory, MB", max(readings + [proxy.megabytes()])
+                yield f"{label}: peak memory, MB", max([*readings, proxy.megabytes()])
 
 
 def formats():
