@@ -59,6 +59,8 @@ def blobs(text: str) -> Iterator[Blob]:
                 if len(found[0]) >= SHORTEST_CHARS and (blob := _decoded(found)):
                     yield blob
                 break
+        else:
+            return
 
 
 def _decoded(found: re.Match[str]) -> Blob | None:

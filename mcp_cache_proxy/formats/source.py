@@ -12,12 +12,13 @@ _NOT_CONTROL = (
     r"(?!(?:if|for|while|switch|catch|return|else|do|with|function|new|await|throw|case|typedef|func|go|defer|var)\b)"
     r"(?!const \()"
 )
+_PARAMETERS = r"(?:[^;{}()]++|\([^;{}()]*+\))*+"
 _DEFINITION = (
     rf"\n(?P<indent>[ \t]*+){_MODIFIERS}(?:"
     r"(?:def|class|function\*?|func(?: \([^)\n]*\))?|fn|fun|interface|struct|enum|trait|impl|module|sub|type) "
     r"(?P<keyword>[A-Za-z_$][\w$.]*+)(?= ?[({<:=\[\r\n]| (?:extends|implements|for|struct|interface)\b)"
     r"|(?:(?:const|let|var) )?(?P<assigned>[\w$.]++) ?[=:] (?:async )?(?:function\b|\([^()\n]*\) =>)"
-    rf"|{_NOT_CONTROL}(?:[\w:<>\[\],*&]++ ){{0,6}}\**+(?P<typed>[A-Za-z_][\w:]*+) ?\([^;{{}}]{{0,500}}?\)"
+    rf"|{_NOT_CONTROL}(?:[\w:<>\[\],*&]++ ){{0,6}}\**+(?P<typed>[A-Za-z_][\w:]*+) ?\({_PARAMETERS}\)"
     r"(?: const| throws [\w, ]+|: [\w<>\[\]| ]+)?\s{0,40}\{"
     r"|(?:(?<=\n\n)|(?<=\n\r\n))(?=[A-Za-z_]))"
 )

@@ -89,7 +89,10 @@ class Table(View):
         return self._columns(self._rows[:: columns.profiled_step(len(self._rows), len(self._names))])
 
     def _columns(self, rows: list[str]) -> list[Sequence[Any]]:
-        return [columns.typed([*map(str.strip, column)]) for column in zip_longest(*self._cells(rows), fillvalue="")]
+        # Cells beyond the header share one more column, or one long row would widen all the others.
+        width, rest = len(self._names), self._delimiter.join
+        cells = (row if len(row) <= width else [*row[:width], rest(row[width:])] for row in self._cells(rows))
+        return [columns.typed([*map(str.strip, column)]) for column in zip_longest(*cells, fillvalue="")]
 
     def _cells(self, records: Iterable[str]) -> Iterator[list[str]]:
         return _cells(records, self._delimiter)

@@ -53,7 +53,7 @@ class Summary:
     def _fitted(self) -> str:
         result = self._response.result
         # Where only a picture was too large, the text needs no summary.
-        if self._about_blocks and self._limits.fits(*result.texts):
+        if self._about_blocks and not self._response.document.blobs and self._limits.fits(*result.texts):
             heading = f"Too large to show whole; stored as {self._id} ({format_size(result.size_bytes)})."
             if self._limits.fits(
                 text := stack(heading, *result.texts, self._about_blocks), is_error=bool(result.is_error)

@@ -94,6 +94,11 @@ def test_a_quoted_cell_may_hold_line_breaks_and_gaps_are_null():
     ]
 
 
+def test_one_overlong_row_adds_one_column():
+    rows = rows_of(CLEAN.replace("2026-03-14", "2026-03-14,x,y,z"))
+    assert [row["column_7"] for row in rows[1:4]] == ["", "x,y,z", ""]
+
+
 def test_hits_are_whole_rows_under_one_header():
     assert cli("query", SAMPLES / "orders.csv", "open").stdout.decode().splitlines() == [
         "2 exact matches.",

@@ -125,11 +125,13 @@ def test_binary_data_is_named_and_never_previewed(small_client):
         + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
         + f"]><a>&e12; needle{' <b/>' * 3000}</a>",
         "<html><body>" + "<div>" * 100_000 + "needle" + "</div>" * 100_000,
+        "\n" * 5_000_000 + "needle",
+        "f(\n" * 300_000 + "needle",
         "<a>" * 100_000 + "needle" + "</a>" * 100_000,
         "[" * 100_000 + '"needle"' + "]" * 100_000,
         "".join(f"{' ' * depth}key{depth}:\n" for depth in range(900)) + " " * 900 + "name: needle\n",
     ],
-    ids=["entities", "html", "xml", "json", "yaml"],
+    ids=["entities", "html", "blank lines", "open calls", "xml", "json", "yaml"],
 )
 def test_bombs_are_searched_as_they_stand(small_client, bomb):
     stored, _ = small_client.store(bomb)
