@@ -52,6 +52,8 @@ class Walk:
             named = above.named or bool(name)
             self._open.append(_Open(depth, role, above.anchor, True, named, 0, handle and aside(f"[{handle}]")))
         elif role in _CONTROLS or ("pointer" in state and role == "generic" and above.role != "link"):
+            if name and self._words and self._words[-1].strip() == name:  # Its label.
+                self._words.pop()
             shown = role + (name and f' "{name}"') + state.replace(" [cursor=pointer]", "")
             self._say(f" {shown}{handle and aside(f'[{handle}]')}{text and ': '}{text} ", handle)
             self._open.append(_Open(depth, "link", above.anchor, True, bool(name) and role not in FIELDS))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 from mcp_cache_proxy.formats import Focus, View
 from mcp_cache_proxy.formats.base import clip, listing
@@ -14,7 +15,8 @@ _USUAL_HITS = 10
 _LEAST_ROOM = 230
 _WEAK_ROOM = 500
 _WORTH_READING = 0.5
-_FOLDED = 2000
+_FOLDED = 20_000
+_BESIDE_COMPLETE = 2
 _LEAST_ALIKE = 3
 
 
@@ -25,9 +27,12 @@ def fill_page(
     order, alike = _fold(ranked)
     plain = request.limit is not None or request.offset > 0
     room = request.room(USUAL_CHARS, 600)
-    end = len(order) if plain else len(order) - sum(map(len, alike.values()))
+    end = len(order) if plain else min(len(order), _FOLDED) - sum(map(len, alike.values()))
     if not plain and not order[0].hidden:
         end = next((at for at in range(end) if order[at].hidden), end)
+    if not plain and not order[0].lacks:  # Beside hits with all the words, few that lack some are worth reading.
+        lacking = (at for at in range(end) if order[at].lacks)
+        end = next(islice(lacking, _BESIDE_COMPLETE, None), end)
     most = request.limit or _USUAL_HITS
     hits: list[Found] = []
     shown: dict[View, dict[int, str]] = {}
@@ -52,7 +57,9 @@ def fill_page(
         if any(earlier.where == where and earlier.text == hit.text for earlier in hits[-3:]):
             continue
         taken |= dict.fromkeys(hit.covers, " ".join(hit.text.lower().split()))
-        others = "" if plain else _others(candidate, alike.get(id(candidate), []), focus, room // 4)
+        others = (
+            "" if plain else _others(candidate, alike.get(id(candidate), []), focus, room // 4, len(order) > _FOLDED)
+        )
         hits.append(Found(where, hit.text, position - 1, describe(candidate), hit.header, others))
         room -= len(where) + len(hit.text) + len(others) + 12
     return hits, position if position < len(order) else None
@@ -90,11 +97,11 @@ def _fold(ranked: Sequence[Candidate]) -> tuple[list[Candidate], dict[int, list[
     return sorted(ranked, key=lambda candidate: id(candidate) in moved), alike
 
 
-def _others(first: Candidate, others: list[Candidate], focus: Focus, room: int) -> str:
+def _others(first: Candidate, others: list[Candidate], focus: Focus, room: int, capped: bool) -> str:
     def key(other: Candidate) -> str:
         title = other.index.view.trail(other.number)[-1:]
         differs = title and title != first.index.view.trail(first.number)[-1:]
         return other.index.view.key(other.number, focus) + (f" ({clip(title[0], 40)})" if differs else "")
 
-    label = f"+{len(others):,}{' or more' * (len(others) > _FOLDED // 2)} like it"
+    label = f"+{len(others):,}{' or more' * capped} like it"
     return listing(label, map(key, others), len(others), room if len(others) < 40 else room // 2, ", ")

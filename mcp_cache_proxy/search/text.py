@@ -13,7 +13,7 @@ from mcp_cache_proxy.search.ranking import Candidate, rank
 from mcp_cache_proxy.units import plural
 
 _LOOKS_LIKE = {
-    "jq": r"^\.[\w\[]|^(?:map|select|group_by|sort_by)\(|\| *(?:length|keys)\b",
+    "jq": r"^\.[\w\[]|^(?:map|select|group_by|sort_by)\(|(?:^|\| *)(?:length|keys)$",
     "regex": r"\.[*+]|\\[bdsw]|\w\|\w|\[\^|\[\w-\w",
 }
 

@@ -52,7 +52,7 @@ def _part(part: View, room: int, several: bool) -> str:
 def _compact(note: str) -> str:
     """Without what repeats the model's own call or only frames the data."""
     note = re.sub(r"### Ran Playwright code\n```\w*\n.*?\n```", "", note, flags=re.DOTALL)
-    lines = (line.strip() for line in note.splitlines())
+    lines = (line.strip().removeprefix("- ") for line in note.splitlines())
     return "\n".join(
         line
         for line in lines
