@@ -77,8 +77,8 @@ class Session:
             return self._on_reply(line, message, self._pending.pop(message.id))
         return [ToClient(line)]
 
-    def calls_in_flight(self) -> set[RequestId]:
-        return {request_id for request_id, request in self._pending.items() if request.tool}
+    def has_call_in_flight(self) -> bool:
+        return any(request.tool for request in self._pending.values())
 
     def tool_finished(self, request_id: RequestId) -> bool:
         """Whether the client still wants the answer of one of our tools."""

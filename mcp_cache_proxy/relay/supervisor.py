@@ -4,6 +4,7 @@ import contextlib
 import gc
 import os
 import signal
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,7 @@ CLEAN_SECONDS = 300
 REST_SECONDS = 40
 """After this long without work, decoded responses and workers are let go."""
 
-_SLOW_CALL_SECONDS = 0.005
+_SLOW_CALL_SECONDS = 0.015
 
 # Clients wait 2 s after closing our input, and as little as 1 s after a signal.
 _TERM_AFTER_EOF, _KILL_AFTER_EOF, _KILL_AFTER_SIGNAL = 2.0, 3.5, 1.0
@@ -91,18 +92,17 @@ class _Supervisor:
 
     async def _load_in_time(self) -> None:
         """A large result takes a while to make, so load during the first call that does."""
-        wires, before = self._wires, None
+        wires = self._wires
         while not self._jobs:
-            if not before:
+            with wires.lock:
+                calling = wires.session.has_call_in_flight()
+                wires.report_call = not calling
+            if not calling:
                 await self._happened[Event.CALLED].wait()
                 self._happened[Event.CALLED] = anyio.Event()
-            await anyio.sleep(_SLOW_CALL_SECONDS)
-            with wires.lock:
-                calls = wires.session.calls_in_flight()
-                wires.report_call = not calls
-            if before and calls & before:
+            elif time.monotonic() - wires.called_at > _SLOW_CALL_SECONDS:
                 self._load()
-            before = calls
+            await anyio.sleep(_SLOW_CALL_SECONDS / 2)
 
     def _handle(self, message: Message) -> None:
         match message:

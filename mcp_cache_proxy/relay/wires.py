@@ -7,6 +7,7 @@ import contextlib
 import os
 import queue
 import threading
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -45,6 +46,7 @@ class Wires:
         self.to_client = Outlet(1, on_broken=lambda: self.inbox.put(Event.CLIENT_LEFT))
         self.to_server = Outlet(server.stdin.fileno())
         self.inspect: Callable[[Inspect], None] = self._inspect_when_ready
+        self.called_at = 0.0
         self.report_call = True
         """Whether the event loop wants to hear of the client's next line."""
         self.line_in_hand = False
@@ -100,6 +102,7 @@ class Wires:
         self.inbox.put(Event.SERVER_SILENT)
 
     def _on_client_line(self, line: Buffer) -> None:
+        self.called_at = time.monotonic()
         self._relay(line, self.session.from_client, self.to_server)
         if self.report_call:
             self.report_call = False

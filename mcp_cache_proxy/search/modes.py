@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats import Document
@@ -13,9 +14,12 @@ from mcp_cache_proxy.formats.base import clip, stack
 from mcp_cache_proxy.model import find_model, is_ready
 from mcp_cache_proxy.search.index import Index
 from mcp_cache_proxy.search.page import MAX_QUERY_CHARS, Page, Request
-from mcp_cache_proxy.search.semantic import Progress, SemanticSearch, Shelf, is_worth_trying
+from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.text import TextSearch
 from mcp_cache_proxy.worker import TIME_LIMIT_SECONDS, Overrun, Workers
+
+if TYPE_CHECKING:
+    from mcp_cache_proxy.search.semantic.search import Progress, SemanticSearch, Shelf
 
 # The modes whose queries are programs, with what to try when one runs away.
 _PROGRAMS = {
@@ -54,7 +58,7 @@ class Searcher:
         self._semantic: SemanticSearch | None = None
         self._lock = threading.Lock()
 
-    def search(self, request: Request, progress: Progress = lambda _: None) -> Page:
+    def search(self, request: Request, progress: "Progress" = lambda _: None) -> Page:
         """`progress` is told how much of long work is done, from 0 to 1."""
         if not request.query.strip():
             raise UserError("The query is empty. Give keywords, a /regex/ or a $.jsonpath.")
@@ -70,7 +74,7 @@ class Searcher:
             self.document, self._semantic = Document(self.document.texts, plain=True), None
             return self._rank(request, progress)
 
-    def _rank(self, request: Request, progress: Progress) -> Page:
+    def _rank(self, request: Request, progress: "Progress") -> Page:
         text = TextSearch(self.document, self._index_of, request)
         if request.mode == "semantic":
             return self._by_meaning().page(text, request, progress)
@@ -83,7 +87,9 @@ class Searcher:
             page.advice = stack(page.advice, str(error))
             return page
 
-    def _by_meaning(self) -> SemanticSearch:
+    def _by_meaning(self) -> "SemanticSearch":
+        from mcp_cache_proxy.search.semantic.search import SemanticSearch
+
         with self._lock:
             if not self._semantic:
                 self._semantic = SemanticSearch(self.document, self._workers, find_model(self.model_dir), self.shelf)
