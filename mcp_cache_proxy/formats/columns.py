@@ -9,7 +9,7 @@ from mcp_cache_proxy.formats.base import Example, clip, listing, stack
 from mcp_cache_proxy.formats.json import count_by
 from mcp_cache_proxy.units import plural
 
-_PROFILED_CELLS = 150_000
+_PROFILED_CELLS = 100_000
 _MISSING = frozenset(("", "NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "nan", "\\N", "-", "#N/A", "#DIV/0!"))
 
 # At most 15 digits and no leading zero: anything else is an id, which a number would round or respell.

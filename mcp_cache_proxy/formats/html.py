@@ -65,7 +65,7 @@ class Html(Page["LexborNode"]):
         from selectolax.lexbor import LexborHTMLParser
 
         super().__init__(text)
-        if text.count("<") > MAX_DEPTH and _depth(text) > MAX_DEPTH:
+        if _may_be_deep(text) and _depth(text) > MAX_DEPTH:
             raise ValueError("nested too deeply")
         self.tree = LexborHTMLParser(text)
         self._steps: dict[int, str] = {}
@@ -225,6 +225,16 @@ def _form(form: "LexborNode") -> str:
     action = form.attrs.get("action")
     named = _short_name(form) + (f" → {action}" if action else "")
     return one_line(f"{named} ({', '.join(dict.fromkeys(filter(None, fields)))})", 110)
+
+
+def _may_be_deep(text: str) -> bool:
+    """Whether start tags ever far outnumber end tags. Counting is five times as fast as `_depth`."""
+
+    def surplus(piece: str) -> int:
+        return piece.count("<") - 2 * piece.count("</") - sum(map(piece.count, ("<img", "<br", "<input")))
+
+    pieces = (text[start : start + 16_000] for start in range(0, len(text), 16_000))
+    return any(opened > MAX_DEPTH for opened in accumulate(map(surplus, pieces), lambda a, b: max(a, 0) + b))
 
 
 def _depth(text: str) -> int:

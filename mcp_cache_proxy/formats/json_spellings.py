@@ -98,8 +98,10 @@ def _from_python(text: str) -> Json:
         between = between.replace(word, spelled)
     pieces[::2] = between.replace("b\0", "\0").split("\0")
     strings = pieces[1::2]
-    plain = "\0".join(strings).replace("'", '"').split("\0") if strings else []
-    for at in [at for at, string in enumerate(strings) if '"' in string or "\\" in string]:
+    joined = "\0".join(strings)
+    plain = joined.replace("'", '"').split("\0") if strings else []
+    odd = '"' in joined or "\\" in joined
+    for at in [at for at, string in enumerate(strings if odd else ()) if '"' in string or "\\" in string]:
         plain[at] = jsontext.dumps(ast.literal_eval(strings[at]).encode(errors="replace").decode())
     pieces[1::2] = plain
     json = "".join(pieces)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Generic, TypeVar
 
-from mcp_cache_proxy.formats.base import Trail, one_line
+from mcp_cache_proxy.formats.base import Trail, clip
 from mcp_cache_proxy.formats.flow import Flow, Nesting
 
 A = TypeVar("A")
@@ -38,7 +38,7 @@ class Writer(Generic[A]):
         if line:
             if level:
                 title = "".join(line.replace("\x03", "\x02").split("\x02")[::2]).strip("¶#§ ")
-                self._section(level, one_line(title, 120), self._card_start())
+                self._section(level, clip(title, 120), self._card_start())
                 line = f"{'#' * level} {line}" if level < TERM_LEVEL else line
             self.add_line(line, anchor)
 

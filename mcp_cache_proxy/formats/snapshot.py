@@ -11,7 +11,9 @@ from mcp_cache_proxy.formats.snapshot_text import DIALOGS, FIELDS, LANDMARKS, De
 from mcp_cache_proxy.units import plural
 
 _PLAYWRIGHT_NODE = r"""\n( *+)- '?([\w/]++)(?: "([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)")?((?: \[[^\]\n]*+\])*+)'?:? ?(.*)"""
-_DEVTOOLS_NODE = r'(?s)(\S+) ?(\w*) ?(?:"(.*?)"(?=\s*$| [a-z]+(?:="|\s*$| [a-z]+(?:[= ]|\s*$))))?(.*)'
+# DevTools does not escape the quotes in a name, so its end is known by what follows.
+_AFTER_NAME = r'\s*$| [a-z]+(?:="|\s*$| [a-z]+(?:[= ]|\s*$))'
+_DEVTOOLS_NODE = rf'(?s)(\S+) ?(\w*) ?(?:"([^"]*+(?:"(?!{_AFTER_NAME})[^"]*+)*+)")?(.*)'
 
 Node = tuple[int, str, str, str, str, str]
 """Depth, role, name, handle (`ref=e5`), state (`[checked]`) and text."""

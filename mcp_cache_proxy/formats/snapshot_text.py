@@ -1,7 +1,6 @@
 """Rejoining a snapshot's nodes into the sentences that a reader sees, with the handles needed to act on them."""
 
-import re
-from typing import NamedTuple
+from msgspec import Struct
 
 from mcp_cache_proxy.formats.base import clip
 from mcp_cache_proxy.formats.flow import aside
@@ -20,7 +19,7 @@ _INLINE = frozenset(
 _SENTENCES = ("paragraph", "term", "heading")
 
 
-class _Open(NamedTuple):
+class _Open(Struct, gc=False):
     depth: int
     role: str
     anchor: str
@@ -39,14 +38,14 @@ class Walk:
         self._open = [_Open(-1, "", "")]
 
     def visit(self, depth: int, role: str, name: str, handle: str, state: str, text: str) -> None:
-        if self._open[-1][0] >= depth:
+        if self._open[-1].depth >= depth:
             self.close(depth)
         above = self._open[-1]
         label = "" if above.named else f"{name}: {text}" if name and text else name or text
         if role in _INLINE:
             self._say(label, handle)
         elif role == "/url":
-            self._open[-1] = above._replace(handle=aside(f"({text})") + above.handle) if above.role == "link" else above
+            above.handle = aside(f"({text})") + above.handle
         elif role == "link":
             self._say(label, handle)
             named = above.named or bool(name)
@@ -105,13 +104,13 @@ class Walk:
 class DevToolsWalk(Walk):
     """DevTools keeps the spaces but flattens the tree, so a line ends where two nodes meet without one."""
 
-    _first_handle = ""
+    _first_handle = _last = ""
 
     def _say(self, text: str, handle: str) -> None:
         if text:
-            last = next((word[-1] for word in reversed(self._words) if word and word[0] != "\x02"), " ")
+            last, self._last = self._last if self._words else " ", text[-1]
             ends, starts = last.isalnum() or last in ".:)]>", text[0].isalnum() or text.startswith(("--", "\\"))
-            if ends and starts and not self._open[-1].in_sentence and not re.match(r"s\b", text):
+            if ends and starts and not self._open[-1].in_sentence and text[:2] not in ("s", "s ", "s.", "s,"):
                 self._end_line("")
             self._first_handle = self._first_handle or handle
             self._words.append(text)
@@ -122,5 +121,5 @@ class DevToolsWalk(Walk):
 
 
 def heading_level(state: str) -> int:
-    found = re.search(r'level="?([1-6])', state)
-    return int(found[1]) if found else 2
+    digit = state.partition("level=")[2].lstrip('"')[:1]
+    return int(digit) if digit and digit in "123456" else 2

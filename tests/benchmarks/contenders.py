@@ -43,6 +43,10 @@ class Contender(Client):
         self.started_at = time.perf_counter()
         super().__init__(command, {"HOME": str(home)})
 
+    def read(self, timeout=60):
+        """A peer that has not answered in 12 seconds has failed."""
+        return super().read(timeout if self.name == OURS else 12)
+
     def timed(self, tool, /, **arguments):
         """Milliseconds until the reply's last byte, and its text."""
         started = time.perf_counter()

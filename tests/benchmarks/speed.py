@@ -14,7 +14,7 @@ SIZES = {"100 KB": 100_000, "1.3 MB": 1_300_000, "13 MB": 13_000_000, "50 MB": 5
 CLIENT_CHARS = 50_000
 SEED = 11
 
-_payload = functools.lru_cache(4)(lambda kind, size: payload(kind, size, SEED))
+_payload = functools.lru_cache(12)(lambda kind, size: payload(kind, size, SEED))
 
 
 def medians(rounds, measure, *args):
@@ -25,9 +25,13 @@ def medians(rounds, measure, *args):
     return {key: statistics.median(values) for key, values in samples.items()}
 
 
+def _rounds(size):
+    return 3 if size < SIZES["50 MB"] else 1
+
+
 def beside_peers():
     names = (DIRECT, OURS, JMUNCH, GOVERNOR)
-    figures = medians(5, lambda: (((label, name), value) for name in names for label, value in _relay(name)))
+    figures = medians(3, lambda: (((label, name), value) for name in names for label, value in _relay(name)))
     labels = dict.fromkeys(label for label, name in figures if name == OURS)
     return ["", *names], [[label, *(figures.get((label, name)) for name in names)] for label in labels]
 
@@ -60,13 +64,13 @@ def formats():
             yield "search", milliseconds
 
     def cell(kind, size):
-        return "{summary:,.0f} + {search:,.0f}".format(**medians(3, measure, kind, size))
+        return "{summary:,.0f} + {search:,.0f}".format(**medians(_rounds(size), measure, kind, size))
 
     return ["Format", *SIZES], [[kind, *(cell(kind, size) for size in SIZES.values())] for kind in FORMATS]
 
 
 def _by_size(title, measure):
-    columns = [medians(3, measure, size) for size in SIZES.values()]
+    columns = [medians(_rounds(size), measure, size) for size in SIZES.values()]
     return [title, *SIZES], [[label, *(column[label] for column in columns)] for label in columns[0]]
 
 

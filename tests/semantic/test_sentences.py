@@ -6,7 +6,8 @@ import pytest
 
 from mcp_cache_proxy.formats import Document
 from mcp_cache_proxy.search import Request
-from mcp_cache_proxy.search.semantic import is_worth_trying, sentences
+from mcp_cache_proxy.search.semantic import sentences
+from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.wordpiece import WordPiece
 
 
