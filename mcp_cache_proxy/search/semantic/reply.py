@@ -17,7 +17,7 @@ from mcp_cache_proxy.search.semantic.merging import Close, Merger, Ranking, plac
 from mcp_cache_proxy.search.text import TextSearch
 
 # A page ends at a hit with less than this share of the best score: early where nobody asked for hits by meaning.
-_LEAST_SHARE = {"text": 0.85, "semantic": 0.65}
+_LEAST_SHARE = {"text": 0.72, "semantic": 0.65}
 _KEYWORD_CHARS = 900
 _USUAL_HITS = 12
 _LEAST_ROOM, _PLAIN_ROOM, _MOST_ROOM = 170, 400, 800
