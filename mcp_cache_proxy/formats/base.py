@@ -128,8 +128,8 @@ class View:
         """Below 1 for what readers skip, such as menus; zero for what they never see, such as scripts."""
         return 1
 
-    def data(self) -> Buffer | None:
-        """The content as JSON, for JSONPath and jq. May be slow: it runs in the worker."""
+    def data(self, query: str = "") -> Buffer | None:
+        """The content as JSON, for this JSONPath or jq query. May be slow: it runs in the worker."""
         return None
 
     def pitfalls(self, query: str) -> list[str]:

@@ -44,6 +44,18 @@ def typed(cells: Sequence[str]) -> Sequence[Any]:
     return cells
 
 
+def as_queried(name: str, cells: Sequence[str], query: str) -> Sequence[Any]:
+    """A column as a query expects it. The model has seen rows, not types, and may ask for `"NA"` or `"2004"`."""
+    column = rf"""[."']{re.escape(name)}(?:["']\]?)?\s*"""
+    literals = set(re.findall(rf"""{column}[=!]=\s*["']([^"']*)""", query))
+    if literals - _MISSING or re.search(rf"{column}\|\s*(?:startswith|endswith|test|match|split|ltrimstr)\b", query):
+        return cells
+    values = typed(cells)
+    return (
+        [cell if cell in literals else value for cell, value in zip(cells, values, strict=True)] if literals else values
+    )
+
+
 def _number(cell: str) -> float | None:
     if cell in _MISSING:
         return None

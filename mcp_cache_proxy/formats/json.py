@@ -211,7 +211,7 @@ class Json(View):
                 return Example("Count or group", start + count_by(name), "jq")
         return Example("Count or filter", f"{start}length", "jq")
 
-    def data(self) -> Buffer:
+    def data(self, query: str = "") -> Buffer:
         return self.root.raw
 
     def readable(self) -> str:

@@ -65,34 +65,34 @@ class Table(View):
     def example(self) -> Example:
         return columns.example(self._names, self._profiled)
 
-    def data(self) -> Buffer:
-        rows = zip(*self._named_columns.values(), strict=True)
-        return jsontext.dumps([dict(zip(self._named_columns, row, strict=True)) for row in rows]).encode()
+    def data(self, query: str = "") -> Buffer:
+        table = {name: columns.as_queried(name, cells, query) for name, cells in self._named_columns.items()}
+        return jsontext.dumps(
+            [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+        ).encode()
 
     def pitfalls(self, query: str) -> list[str]:
-        found = ((name, columns.pitfall(cells)) for name, cells in self._named_columns.items() if name in query)
+        named = ((name, cells) for name, cells in self._named_columns.items() if name in query)
+        found = ((name, columns.pitfall(columns.typed(cells))) for name, cells in named)
         return [f"Column {name} {pitfall}" for name, pitfall in found if pitfall]
 
     @cached_property
-    def _named_columns(self) -> dict[str, Sequence[Any]]:
+    def _named_columns(self) -> dict[str, list[str]]:
         cells = self._columns(self._rows)
-        names = _unique([*self._names, *[""] * (len(cells) - len(self._names))])
+        named = zip(_unique([*self._names, *[""] * (len(cells) - len(self._names))]), cells, strict=False)
         # A delimiter at the end of every line makes a column without name or values.
-        return {
-            name: column
-            for name, column in zip(names, cells, strict=False)
-            if any(column) or not name.startswith("column_")
-        }
+        return {name: column for name, column in named if any(column) or not name.startswith("column_")}
 
     @cached_property
     def _profiled(self) -> list[Sequence[Any]]:
-        return self._columns(self._rows[:: columns.profiled_step(len(self._rows), len(self._names))])
+        step = columns.profiled_step(len(self._rows), len(self._names))
+        return [*map(columns.typed, self._columns(self._rows[::step]))]
 
-    def _columns(self, rows: list[str]) -> list[Sequence[Any]]:
+    def _columns(self, rows: list[str]) -> list[list[str]]:
         # Cells beyond the header share one more column, or one long row would widen all the others.
         width, rest = len(self._names), self._delimiter.join
         cells = (row if len(row) <= width else [*row[:width], rest(row[width:])] for row in self._cells(rows))
-        return [columns.typed([*map(str.strip, column)]) for column in zip_longest(*cells, fillvalue="")]
+        return [[*map(str.strip, column)] for column in zip_longest(*cells, fillvalue="")]
 
     def _cells(self, records: Iterable[str]) -> Iterator[list[str]]:
         return _cells(records, self._delimiter)

@@ -45,7 +45,7 @@ class Yaml(Flow):
     def example(self) -> Example:
         return Example("Count or list", "[.. | objects] | length", "jq")
 
-    def data(self) -> Buffer:
+    def data(self, query: str = "") -> Buffer:
         import yaml
 
         loader: Any = type("Loader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})

@@ -25,7 +25,7 @@ _PRELUDE = (
 
 
 def search(document: Document, request: Request) -> Page:
-    data = str(data_of(document), "utf-8")
+    data = str(data_of(document, request.query), "utf-8")
 
     def help_text() -> str:
         return stack(_input(data), *pitfalls(document, request))

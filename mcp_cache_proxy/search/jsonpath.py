@@ -26,7 +26,7 @@ class _Standard(jsonpath_rfc9535.JSONPathEnvironment):
 
 
 def search(document: Document, request: Request) -> Page:
-    data = loads(data_of(document), object)
+    data = loads(data_of(document, request.query), object)
     matches = find(request.query, data)
     headline = plural(len(matches), "match", "matches") + "."
     if not matches:

@@ -94,6 +94,22 @@ def test_a_quoted_cell_may_hold_line_breaks_and_gaps_are_null():
     ]
 
 
+@pytest.mark.parametrize(
+    ("program", "expected"),
+    [
+        ('map(select(.year != "NA")) | min_by(.year | tonumber).id', "c"),
+        ('map(select(.year != "NA")) | max_by(.year).id', "a"),
+        ("map(select(.year != null)) | length", 2),
+        ('map(select(.year == "2004")) | length', 1),
+        ("map(select(.year == 2004)) | length", 1),
+        ('map(select(.year | startswith("20"))) | length', 1),
+    ],
+)
+def test_a_query_may_spell_a_cell_as_the_row_does(program, expected):
+    done = cli("query", "-", program, "--mode", "jq", "--json", stdin=b"id,year\na,2004\nb,NA\nc,987\n")
+    assert json.loads(done.stdout) == [expected]
+
+
 def test_one_overlong_row_adds_one_column():
     rows = rows_of(CLEAN.replace("2026-03-14", "2026-03-14,x,y,z"))
     assert [row["column_7"] for row in rows[1:4]] == ["", "x,y,z", ""]
