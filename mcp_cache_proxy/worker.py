@@ -5,6 +5,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import os
 import pickle
 import subprocess
@@ -136,9 +137,11 @@ def _serve() -> None:
     global _replies
     _replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
+    gc.disable()  # It would walk a large result again and again while that is being built.
     with contextlib.suppress(EOFError, KeyboardInterrupt):
         while True:
             _send(_replies, _answer(*pickle.load(sys.stdin.buffer)))
+            gc.collect()
 
 
 def _answer(

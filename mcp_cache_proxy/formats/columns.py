@@ -62,10 +62,12 @@ def _number(cell: str) -> float | None:
     return float(cell) if "." in cell or "e" in cell or "E" in cell else int(cell)
 
 
-def pitfall(column: Sequence[Any]) -> str:
+def pitfall(column: Sequence[str]) -> str:
     """Why a column that looks like numbers or dates would compare wrongly, if it would."""
-    filled = [(row, cell) for row, cell in enumerate(column) if isinstance(cell, str) and cell not in _MISSING]
-    others = [(row, cell) for row, cell in filled if not re.fullmatch(_PLAIN, cell)]
+    if typed(column) is not column:
+        return ""
+    filled, plain = [(row, cell) for row, cell in enumerate(column) if cell not in _MISSING], re.compile(_PLAIN)
+    others = [(row, cell) for row, cell in filled if not plain.fullmatch(cell)]
     if not others:
         return ""
     row, cell = others[0]

@@ -14,6 +14,7 @@ from mcp_cache_proxy.formats.rows import Rows
 _PROSE_CHARS = 4000
 """How far from either end of a text its data may lie."""
 
+_STRETCH_CHARS = 100_000
 _PYTHON_STRING = r"""('[^'\\]*+(?:\\.[^'\\]*+)*+'|"[^"\\]*+(?:\\.[^"\\]*+)*+")"""
 _PYTHON_WORDS = {"None": "null", "True": "true", "False": "false", "nan": "null", "-inf": "null", "inf": "null"}
 
@@ -85,9 +86,31 @@ def _lenient(text: str, json: str) -> Json:
 
 
 def _from_python(text: str) -> Json:
-    """Respell a `repr` as JSON in bulk; `ast.literal_eval` takes ten times as long."""
+    pieces, start = [], 0
+    while start < len(text):
+        # A stretch at a time stays in the processor's cache. One that ends inside a string has a quote left over.
+        end = text.find("}, {'", start + _STRETCH_CHARS) + 1 or len(text)
+        if (respelled := _respelled(text[start:end])) is None:
+            end, respelled = len(text), _respelled(text[start:])
+        if respelled is None:
+            raise ValueError("an unclosed string")
+        pieces.append(respelled)
+        start = end
+    json = "".join(pieces)
+    try:
+        return Rows(text, json)
+    except ValueError:
+        view = Json(text, json)
+        view.name = "Python data, read as JSON"
+        return view
+
+
+def _respelled(text: str) -> str | None:
+    """A `repr` as JSON, in bulk; `ast.literal_eval` takes ten times as long."""
     pieces = re.split(_PYTHON_STRING, text)
     between = "\0".join(pieces[::2])
+    if "'" in between or '"' in between:
+        return None
     if "(" in between:
         between = re.sub(
             r"datetime\.\w+\(((?:\d+, )*\d+)(?:, tzinfo=((?:[^()]|\([^()]*(?:\([^()]*\))?\))*))?\)", _moment, between
@@ -104,13 +127,7 @@ def _from_python(text: str) -> Json:
     for at in [at for at, string in enumerate(strings if odd else ()) if '"' in string or "\\" in string]:
         plain[at] = jsontext.dumps(ast.literal_eval(strings[at]).encode(errors="replace").decode())
     pieces[1::2] = plain
-    json = "".join(pieces)
-    try:
-        return Rows(text, json)
-    except ValueError:
-        view = Json(text, json)
-        view.name = "Python data, read as JSON"
-        return view
+    return "".join(pieces)
 
 
 def _moment(call: re.Match[str]) -> str:

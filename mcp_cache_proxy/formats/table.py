@@ -73,7 +73,7 @@ class Table(View):
 
     def pitfalls(self, query: str) -> list[str]:
         named = ((name, cells) for name, cells in self._named_columns.items() if name in query)
-        found = ((name, columns.pitfall(columns.typed(cells))) for name, cells in named)
+        found = ((name, columns.pitfall(cells)) for name, cells in named)
         return [f"Column {name} {pitfall}" for name, pitfall in found if pitfall]
 
     @cached_property

@@ -28,7 +28,7 @@ _PROGRAMS = {
     "jq": "Select first and compute less, and check that every loop ends.",
     "css": "Use a simpler selector, without nested :has().",
 }
-_LARGE_CHARS_PER_SECOND = 5_000_000
+_LARGE_CHARS_PER_SECOND = 3_000_000
 _MEMORY_BYTES, _BYTES_PER_CHAR = 700_000_000, 40
 
 

@@ -105,6 +105,15 @@ def test_python_values_become_json(small_client):
     }
 
 
+def test_python_rows_may_hold_what_looks_like_the_end_of_a_row(small_client):
+    rows = [{"id": number, "note": "x" * 60 + "}, {'a': None"} for number in range(4000)]
+    stored, _ = small_client.store(repr(rows))
+    assert small_client.search(stored, "length, (map(.note) | unique)", mode="jq").splitlines()[1:] == [
+        "4000",
+        json.dumps([rows[0]["note"]]),
+    ]
+
+
 def test_broken_json_is_never_taken_for_a_part_of_itself(small_client):
     stored, _ = small_client.store(json.dumps({"rows": ROWS, "total": 300}, indent=1)[:-20])
     assert "does not parse" in small_client.search(stored, "length", mode="jq")
