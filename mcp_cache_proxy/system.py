@@ -145,6 +145,17 @@ def cap_memory(size_bytes: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
+def keep_heaps_short() -> None:
+    """Left alone, glibc comes to keep up to 64 MB of freed memory for each thread, which no trimming reaches."""
+    if sys.platform == "linux":
+        import ctypes
+
+        trim_threshold, mmap_threshold = -1, -3
+        with contextlib.suppress(AttributeError):
+            for parameter in (trim_threshold, mmap_threshold):
+                ctypes.CDLL(None).mallopt(parameter, 2 * PIPE_BYTES)
+
+
 def release_memory() -> None:
     """Hand freed memory back to the system, which glibc does not do by itself."""
     if sys.platform == "linux":

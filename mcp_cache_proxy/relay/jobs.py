@@ -3,6 +3,9 @@
 import copy
 import functools
 import gc
+import importlib
+import re
+import sys
 import threading
 import time
 
@@ -16,6 +19,7 @@ from mcp_cache_proxy.protocol.actions import Inspect, RunTool
 from mcp_cache_proxy.relay.threads import in_thread
 from mcp_cache_proxy.relay.wires import Wires, log
 from mcp_cache_proxy.result import Result
+from mcp_cache_proxy.search import words
 from mcp_cache_proxy.store import Entry, StoreError, new_id
 from mcp_cache_proxy.tools import oversize
 from mcp_cache_proxy.tools.changes import History
@@ -30,6 +34,8 @@ _RESULTS_AT_ONCE = 4
 class Jobs:
     def __init__(self, wires: Wires, context: Context) -> None:
         self._wires, self.context = wires, context
+        system.keep_heaps_short()
+        importlib.import_module("sqlite3")  # For the totals. Imported after a large result, it would pin its memory.
         self._slots = threading.Semaphore(_RESULTS_AT_ONCE)
         self._tool_threads = anyio.CapacityLimiter(64)
 
@@ -48,6 +54,10 @@ class Jobs:
 
     def rest(self) -> None:
         self.context.responses.rest()
+        # Each small object that outlives a large result holds on to a megabyte around it.
+        re.purge()
+        words.forget()
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         gc.collect()
         system.release_memory()
 
@@ -115,6 +125,7 @@ class Jobs:
         return messages.replace_at(action.line, action.path, summary.replacement())
 
     def _describe(self, action: Inspect, result: Result) -> Response:
+        self.context.responses.make_room(len(action.line))
         entry = Entry(
             id=action.response_id or new_id(),
             scope=self.context.scope,

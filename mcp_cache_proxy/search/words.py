@@ -62,7 +62,7 @@ _ACCENTED = (
 )
 _STROKED = str.maketrans("øØłŁđĐıς", "oOlLdDiσ")
 
-_stemmer, _stemmer_lock = Stemmer.Stemmer("english"), threading.Lock()
+_stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), threading.Lock()
 
 
 def fold(text: str) -> str:
@@ -80,6 +80,11 @@ def _unaccented(tail: str) -> str:
 def stem(word: str) -> str:
     with _stemmer_lock:
         return str(_stemmer.stemWord(word))
+
+
+def forget() -> None:
+    stem.cache_clear()
+    _unaccented.cache_clear()
 
 
 def split(compound: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from array import array
 from collections import Counter, deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,7 +23,8 @@ _MAX_SUPERSEDED = 1000
 class _Seen(NamedTuple):
     id: str
     format: str
-    sketch: frozenset[int]
+    sketch: "array[int]"
+    """Packed, since loose numbers would each keep a stretch of a large result's memory in use."""
 
 
 class Change(NamedTuple):
@@ -54,9 +56,11 @@ class History:
             similar = [
                 seen.id
                 for seen in self._seen
-                if seen.format == view.name and seen.id != own_id and len(seen.sketch & sketch) > len(sketch) / 2
+                if seen.format == view.name
+                and seen.id != own_id
+                and len(sketch.intersection(seen.sketch)) > len(sketch) / 2
             ]
-            self._seen.append(_Seen(own_id, view.name, sketch))
+            self._seen.append(_Seen(own_id, view.name, array("q", sketch)))
         try:
             earlier = self._responses.open(similar[-1]) if similar else None
         except StoreError:

@@ -85,11 +85,17 @@ class Responses:
 
     def keep(self, response: Response) -> None:
         with self._lock:
+            self._recent.pop(response.entry.id, None)
+        self.make_room(response.entry.size_bytes)
+        with self._lock:
+            self._recent[response.entry.id] = response
+
+    def make_room(self, size_bytes: int) -> None:
+        """Let go of the oldest responses, until one of this size can be kept."""
+        with self._lock:
             recent = self._recent
-            recent.pop(response.entry.id, None)
-            recent[response.entry.id] = response
-            while len(recent) > _KEPT or (
-                len(recent) > 1 and sum(r.entry.size_bytes for r in recent.values()) > _KEPT_BYTES
+            while recent and (
+                len(recent) >= _KEPT or size_bytes + sum(r.entry.size_bytes for r in recent.values()) > _KEPT_BYTES
             ):
                 self._dropped_bytes += recent.pop(next(iter(recent))).entry.size_bytes
             collect = self._dropped_bytes > _KEPT_BYTES // 4
