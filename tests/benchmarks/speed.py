@@ -135,13 +135,23 @@ def set_up():
 
 
 def memory_at_rest():
-    with running(OURS) as proxy:
+    loads = {
+        "50 MB of JSON": [("json", "50 MB")],
+        "A snapshot of 13 MB": [("playwright", "13 MB")],
+        "13 MB each of JSON, HTML, a snapshot and XML": [
+            (kind, "13 MB") for kind in ("json", "html", "playwright", "xml")
+        ],
+    }
+    with contextlib.ExitStack() as stack:
+        proxies = {label: stack.enter_context(running(OURS)) for label in loads}
         time.sleep(1)
-        idle = proxy.megabytes()
-        for kind, size in (("json", "50 MB"), ("html", "13 MB"), ("playwright", "13 MB"), ("xml", "13 MB")):
-            _, summary = proxy.fetch(_payload(kind, SIZES[size]))
-            for query in (QUESTION, "/chargeback/"):
-                proxy.ask(summary, query)
-        busy = proxy.megabytes()
+        rows = {label: [label, proxy.megabytes()] for label, proxy in proxies.items()}
+        for label, proxy in proxies.items():
+            for kind, size in loads[label]:
+                _, summary = proxy.fetch(_payload(kind, SIZES[size]))
+                for query in (QUESTION, "/chargeback/"):
+                    proxy.ask(summary, query)
+            rows[label].append(proxy.megabytes())
         time.sleep(60)
-        return ["Idle, MB", "Right after 89 MB of results", "A minute later"], [[idle, busy, proxy.megabytes()]]
+        header = ["Stored and searched", "Before, MB", "Right after", "A minute later"]
+        return header, [[*rows[label], proxy.megabytes()] for label, proxy in proxies.items()]
