@@ -39,7 +39,7 @@ def find(query: str, data: Any) -> list[Match]:
     try:
         compiled = _Standard().compile(query)
     except jsonpath_rfc9535.JSONPathError as error:
-        return _find_in_dialect(query.strip(), data, str(error))
+        return _find_in_dialect(query.strip(), data, str(error).strip().partition("\n")[0])
     return [(lambda node=node: json_path(node.location), node.value) for node in compiled.finditer(data)]  # type: ignore[misc]
 
 
