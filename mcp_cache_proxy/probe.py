@@ -14,8 +14,6 @@ from mcp_cache_proxy.protocol import messages
 
 LEGACY, MODERN = "2025-11-25", "2026-07-28"
 
-_META = "io.modelcontextprotocol/"
-
 
 class Refused(UserError):
     """The server answered with an error."""
@@ -36,11 +34,11 @@ class Probe:
             hello = self.request("initialize", protocolVersion=LEGACY, capabilities={}, clientInfo=self._info)
         except Refused:
             own = {"protocolVersion": MODERN, "clientCapabilities": {}, "clientInfo": self._info}
-            self._meta = {"_meta": {_META + key: value for key, value in own.items()}}
+            self._meta = {"_meta": {messages.SPEC_META + key: value for key, value in own.items()}}
             hello = self.request("server/discover")
         else:
             self._send({"method": "notifications/initialized"})
-        info = hello.get("serverInfo") or messages.dig(hello, "_meta", _META + "serverInfo")
+        info = hello.get("serverInfo") or messages.dig(hello, "_meta", messages.SPEC_META + "serverInfo")
         return str(messages.dig(info, "name") or "The server"), str(hello.get("protocolVersion", MODERN))
 
     def tools(self) -> list[Json]:

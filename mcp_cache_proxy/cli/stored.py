@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -38,7 +37,7 @@ def response_named(context: "Context", response_id: str) -> "Response":
 
 
 def complete_id(context: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
-    settings = Settings(context.params.get("cache_dir") or Path.home() / ".mcp-cache", context.params.get("store_url"))
+    settings = Settings(context.params.get("cache_dir") or Settings().cache_dir, context.params.get("store_url"))
     try:
         return [CompletionItem(entry.id) for entry in open_store(settings).entries() if entry.id.startswith(start)]
     except UserError:

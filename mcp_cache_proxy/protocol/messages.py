@@ -1,5 +1,6 @@
 """Reading a line's envelope, and writing lines that every client accepts."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -13,6 +14,9 @@ RequestId = int | float | str
 
 MARK = "mcp-cache/"
 """The prefix of our `_meta` keys. A proxy further out leaves alone what carries one."""
+
+SPEC_META = "io.modelcontextprotocol/"
+"""The prefix of the protocol's own `_meta` keys."""
 
 _ENVELOPE_KEYS = ("jsonrpc", "id", "method", "params", "result", "error")
 
@@ -92,6 +96,12 @@ def encode(message: Json) -> bytes:
 
 def reply(request_id: RequestId, result: Json, modern: bool) -> bytes:
     return encode({"id": request_id, "result": {"resultType": "complete"} | result if modern else result})
+
+
+def own_result(blocks: Sequence[str | Json], failed: bool) -> Json:
+    """The result of one of our tools."""
+    content = [{"type": "text", "text": block} if isinstance(block, str) else block for block in blocks]
+    return {"content": content, "isError": failed, "_meta": {MARK + "reply": 1}}
 
 
 def error_reply(request_id: RequestId, code: int, text: str) -> bytes:

@@ -21,7 +21,6 @@ V = TypeVar("V")
 MAX_REMEMBERED = 10_000
 """How many tasks and issued ids a session keeps; the oldest go first."""
 
-_META = "io.modelcontextprotocol/"
 _CONNECTION_CLOSED = -32000
 
 
@@ -96,11 +95,13 @@ class Session:
 
     def _describe(self, method: str, params: Params) -> Request:
         meta = params.meta if isinstance(params.meta, dict) else {}
-        if (info := meta.get(_META + "clientInfo") or params.client_info) and isinstance(dig(info, "name"), str):
+        if (info := meta.get(messages.SPEC_META + "clientInfo") or params.client_info) and isinstance(
+            dig(info, "name"), str
+        ):
             self._client = info["name"]
         return Request(
             method,
-            modern=_META + "protocolVersion" in meta,
+            modern=messages.SPEC_META + "protocolVersion" in meta,
             client=self._client,
             tool=params.name if method == "tools/call" and isinstance(params.name, str) else "",
             first_page=params.cursor is None,
@@ -123,7 +124,9 @@ class Session:
             case "tools/list":
                 return self.catalog.rewrite(line, message.result, request.first_page)
             case "initialize" | "server/discover":
-                info = dig(message.result, "serverInfo") or dig(message.result, "_meta", _META + "serverInfo")
+                info = dig(message.result, "serverInfo") or dig(
+                    message.result, "_meta", messages.SPEC_META + "serverInfo"
+                )
                 self.server_name = str(dig(info, "name") or self.server_name)
         return [ToClient(line)]
 

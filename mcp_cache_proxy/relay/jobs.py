@@ -74,10 +74,7 @@ class Jobs:
                 self._wires.to_client.write(messages.encode({"method": "notifications/progress", "params": params}))
 
         result = ToolCall(self.context, call.limits, progress).answer(call.name, call.arguments)
-        with self._wires.lock:
-            wanted = self._wires.session.tool_finished(call.request_id)
-        if wanted:
-            self._wires.to_client.write(messages.reply(call.request_id, result, call.modern))
+        self._wires.reply_to(call, result)
         self._debug(f"answered {call.name}", started)
 
     async def _summarise(self, action: Inspect, result: Result) -> None:

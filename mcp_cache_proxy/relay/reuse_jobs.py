@@ -65,11 +65,7 @@ class ReuseJobs:
             text, failed = self._stats() if call.name == "cache_stats" else self._invalidate(call.arguments), False
         except UserError as error:
             text, failed = str(error), True
-        result = {"content": [{"type": "text", "text": text}], "isError": failed, "_meta": {messages.MARK + "reply": 1}}
-        with self._wires.lock:
-            wanted = self._wires.session.tool_finished(call.request_id)
-        if wanted:
-            self._wires.to_client.write(messages.reply(call.request_id, result, call.modern))
+        self._wires.reply_to(call, messages.own_result([text], failed))
 
     def count_hits(self) -> bool:
         with self._wires.lock:

@@ -12,7 +12,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from mcp_cache_proxy.jsontext import Buffer
+from mcp_cache_proxy.jsontext import Buffer, Json
+from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import Action, Inspect, Listed, Log, RunTool, ToClient, ToServer
 from mcp_cache_proxy.protocol.session import Session
 from mcp_cache_proxy.relay.pipes import Outlet, read_lines
@@ -85,6 +86,13 @@ class Wires:
                     self.inbox.put(action)
                 case _:
                     self.inbox.put(action)
+
+    def reply_to(self, call: RunTool, result: Json) -> None:
+        """Send the result of one of our tools, unless the client has cancelled the call."""
+        with self.lock:
+            wanted = self.session.tool_finished(call.request_id)
+        if wanted:
+            self.to_client.write(messages.reply(call.request_id, result, call.modern))
 
     def _from_client(self) -> None:
         read_lines(0, self._on_client_line, self.to_server)

@@ -17,7 +17,7 @@ from mcp_cache_proxy.reuse.urls import Hosts
 from mcp_cache_proxy.reuse.writes import Writes
 from mcp_cache_proxy.settings import Settings
 
-_VERSION = "io.modelcontextprotocol/protocolVersion"
+_VERSION = messages.SPEC_META + "protocolVersion"
 _PLAIN_PARAMS = {"name", "arguments", "_meta"}
 """Anything more, such as a task or the inputs of a retry, lies outside the key."""
 _WRITING_METHODS = ("POST", "PUT", "PATCH", "DELETE")

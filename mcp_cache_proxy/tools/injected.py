@@ -9,7 +9,7 @@ from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.formats.base import clip, listing, stack
 from mcp_cache_proxy.jsontext import Json
 from mcp_cache_proxy.limits import Limits
-from mcp_cache_proxy.protocol.messages import MARK
+from mcp_cache_proxy.protocol.messages import own_result
 from mcp_cache_proxy.search import Request, mode_of
 from mcp_cache_proxy.store import Damaged, Entry, Gone, listable
 from mcp_cache_proxy.tools import outline
@@ -50,8 +50,7 @@ class ToolCall:
             self._context.usage.add(
                 self._response.entry.server, self._response.entry.tool, replies=1, reply_tokens=read
             )
-        content = [{"type": "text", "text": block} if isinstance(block, str) else block for block in blocks]
-        return {"content": content, "isError": failed, "_meta": {MARK + "reply": 1}}
+        return own_result(blocks, failed)
 
     def query_response(self, arguments: Arguments) -> Blocks:
         response = self._open(arguments)
