@@ -21,7 +21,7 @@ _FLAW = rf'(?s)(?:[^"NI\d]++|{_SOUND_STRING}|{_SOUND_NUMBER}){{0,20000}}+({_STRI
 _SURROGATE = r"\\(\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F].."
 
 
-def loads(data: Buffer, shape: type[T]) -> T:
+def loads[T](data: Buffer, shape: type[T]) -> T:
     """Decode into `shape`, after a repair if need be. Raises ValueError."""
     try:
         return msgspec.json.decode(data, type=shape)

@@ -20,7 +20,7 @@ class Refused(UserError):
 
 
 class Probe:
-    def __init__(self, process: "subprocess.Popen[bytes]", name: str, seconds: float) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], name: str, seconds: float) -> None:
         self._process, self._seconds = process, seconds
         self._info = {"name": name, "version": __version__}
         self._meta: Json = {}

@@ -41,7 +41,7 @@ class Result:
         self.meta: Json = fields.meta if isinstance(fields.meta, dict) else {}
 
     @classmethod
-    def in_line(cls, line: jsontext.Buffer, path: Path) -> "Result":
+    def in_line(cls, line: jsontext.Buffer, path: Path) -> Result:
         for key in path:
             line = jsontext.loads(line, dict[str, Raw])[key]
         return cls(line, path)

@@ -101,7 +101,7 @@ def _resolve(program: str) -> str:
     return program
 
 
-def _watch(group: int) -> "subprocess.Popen[bytes]":
+def _watch(group: int) -> subprocess.Popen[bytes]:
     watchdog = subprocess.Popen(
         ["/bin/sh", "-c", _WATCHDOG],
         stdin=subprocess.PIPE,
@@ -165,7 +165,7 @@ def release_memory() -> None:
             ctypes.CDLL(None).malloc_trim(0)
 
 
-def make_private_dir(path: "Path") -> None:
+def make_private_dir(path: Path) -> None:
     """Create the folder and its missing parents for this user alone. Folders that exist keep their modes."""
     if not path.is_dir():
         if path.parent != path:
@@ -175,7 +175,7 @@ def make_private_dir(path: "Path") -> None:
             path.chmod(0o700)  # The umask may have taken the owner's own rights.
 
 
-def write_private(path: "Path", data: bytes | memoryview) -> None:
+def write_private(path: Path, data: bytes | memoryview) -> None:
     """Create a new file for this user alone."""
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         path.chmod(0o600)

@@ -114,7 +114,7 @@ def count(texts: list[str], cache_dir: Path) -> int:
 
 
 @functools.cache
-def _encoding(cache_dir: Path) -> "tiktoken.Encoding":
+def _encoding(cache_dir: Path) -> tiktoken.Encoding:
     import tiktoken
 
     os.environ["TIKTOKEN_CACHE_DIR"] = str(vocabulary_path(cache_dir).parent)

@@ -65,7 +65,7 @@ class Workers:
                 while isinstance(message := pickle.load(process.stdout), float):
                     progress(message)
                 failure, value = message
-            except (OSError, EOFError, pickle.UnpicklingError):
+            except OSError, EOFError, pickle.UnpicklingError:
                 self._end(process)
                 late = time.monotonic() - started >= seconds
                 raise Overrun(f"Stopped after {seconds:g} seconds." if late else _out_of(memory_bytes)) from None
@@ -94,7 +94,7 @@ class Workers:
             self._turns.release()
 
     @contextlib.contextmanager
-    def _borrow(self) -> Iterator["subprocess.Popen[bytes]"]:
+    def _borrow(self) -> Iterator[subprocess.Popen[bytes]]:
         try:
             while (process := self._idle.pop()).poll() is not None:
                 self._end(process)
@@ -111,7 +111,7 @@ class Workers:
         yield process
         self._idle.append(process)
 
-    def _end(self, process: "subprocess.Popen[bytes]") -> None:
+    def _end(self, process: subprocess.Popen[bytes]) -> None:
         self._all.discard(process)
         with contextlib.suppress(OSError), process:
             process.kill()

@@ -33,7 +33,7 @@ def run(args: list[str], server: ServerProcess | None) -> None:
         _fail(error.format_message(), error.exit_code)
     except UserError as error:
         _fail(str(error), getattr(error, "status", 1))
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         sys.exit(130)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)

@@ -44,7 +44,7 @@ def _checked_by(module: str, parser: str) -> Callable[[str], str]:
     return check
 
 
-def _together(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+def _together[F: Callable[..., Any]](*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)

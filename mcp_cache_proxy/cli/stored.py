@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @contextlib.contextmanager
-def opened(**options: Any) -> Iterator["Context"]:
+def opened(**options: Any) -> Iterator[Context]:
     from mcp_cache_proxy.tools.context import Context
 
     settings = Settings(**options)
@@ -29,7 +29,7 @@ def opened(**options: Any) -> Iterator["Context"]:
         context.workers.close()
 
 
-def response_named(context: "Context", response_id: str) -> "Response":
+def response_named(context: Context, response_id: str) -> Response:
     try:
         return context.responses.open(response_id)
     except Gone:

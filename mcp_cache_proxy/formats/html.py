@@ -81,7 +81,7 @@ class Html(Page["LexborNode"]):
         bare = "<" not in head[: first.start()] and not re.search(r"\n#+ ", head)
         return first.start() if bare and text[-200:].rstrip().endswith(">") else None
 
-    def write(self, writer: Writer["LexborNode"]) -> None:
+    def write(self, writer: Writer[LexborNode]) -> None:
         words, starts, unseen = writer.words, writer.block_starts, []
         blocks = [root := self.tree.root]
         assert root
@@ -137,7 +137,7 @@ class Html(Page["LexborNode"]):
     def locator(self, line: int) -> str:
         return self.selector(self.written.anchors[line])
 
-    def selector(self, node: "LexborNode") -> str:
+    def selector(self, node: LexborNode) -> str:
         """A CSS selector for the element, from the nearest ancestor with an id."""
         steps = []
         for element in _upward(node):
@@ -182,7 +182,7 @@ class Html(Page["LexborNode"]):
         return Example("Select elements", query, "css")
 
 
-def start_tag(node: "LexborNode") -> str:
+def start_tag(node: LexborNode) -> str:
     """The tag with only the attributes that say what it is for."""
     attributes = node.attributes
     names = (*_TELLING, "class") if node.tag in _REGIONS else _TELLING
@@ -191,13 +191,13 @@ def start_tag(node: "LexborNode") -> str:
     return f"<{node.tag}{''.join((*told, *flags))}>"
 
 
-def _upward(node: "LexborNode | None") -> Iterator["LexborNode"]:
+def _upward(node: LexborNode | None) -> Iterator[LexborNode]:
     while node is not None:
         yield node
         node = node.parent
 
 
-def _steps(parent: "LexborNode") -> dict[int, str]:
+def _steps(parent: LexborNode) -> dict[int, str]:
     """How a selector names each child."""
     alike: dict[str, list[int]] = {}
     for child in parent.iter():
@@ -209,18 +209,18 @@ def _steps(parent: "LexborNode") -> dict[int, str]:
     }
 
 
-def _id(node: "LexborNode") -> str:
+def _id(node: LexborNode) -> str:
     name = node.id or ""
     if re.fullmatch(r"[A-Za-z_][\w-]{0,80}", name):
         return f"#{name}"
     return f'[id="{name}"]' if re.fullmatch(r"[\w.:-]{1,80}", name) else ""
 
 
-def _short_name(node: "LexborNode") -> str:
+def _short_name(node: LexborNode) -> str:
     return f"{node.tag}{_id(node)}"
 
 
-def _form(form: "LexborNode") -> str:
+def _form(form: LexborNode) -> str:
     fields = [field.attrs.get("name") or field.id for field in form.css("input,select,textarea")]
     action = form.attrs.get("action")
     named = _short_name(form) + (f" → {action}" if action else "")

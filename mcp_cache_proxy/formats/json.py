@@ -38,7 +38,7 @@ _split = msgspec.json.Decoder(list[Raw] | dict[str, Raw]).decode
 class Node:
     """A value, still encoded, and the way to it."""
 
-    def __init__(self, raw: Buffer | str, parent: "Node | None" = None, key: Key = "") -> None:
+    def __init__(self, raw: Buffer | str, parent: Node | None = None, key: Key = "") -> None:
         self.raw, self.parent, self.key = Raw(raw), parent, key
         self.keys: tuple[Key, ...] = (*parent.keys, key) if parent else ()
         self.head = bytes(memoryview(self.raw)[:300])
@@ -48,7 +48,7 @@ class Node:
         return _split(self.raw) if self.head[:1] in b"[{" else []
 
     @cached_property
-    def largest(self) -> "Node | None":
+    def largest(self) -> Node | None:
         """The member that makes up most of this value, if one does."""
         if not 0 < len(self.members) < (200 if isinstance(self.members, dict) else 3):
             return None

@@ -29,7 +29,7 @@ class SampledObject(dict[str, Any]):
     length = 0
 
 
-def spread(items: Sequence[T]) -> list[T]:
+def spread[T](items: Sequence[T]) -> list[T]:
     return list(items[:: -(-len(items) // SAMPLE) or 1])
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from mcp_cache_proxy.formats.base import Trail, clip
 from mcp_cache_proxy.formats.flow import Flow, Nesting
@@ -15,7 +15,7 @@ TERM_LEVEL = 7
 _CARD_LEAD_CHARS = 300
 
 
-class Writer(Generic[A]):
+class Writer[A]:
     """Collects a page's lines. Each remembers an anchor: the node that it came from."""
 
     def __init__(self) -> None:
@@ -81,7 +81,7 @@ class Writer(Generic[A]):
             self.sections.append((start, trail))
 
 
-class Page(Flow, Generic[A]):
+class Page[A](Flow):
     verbatim = False
     has_asides = True
 

@@ -21,8 +21,8 @@ _NAMING = ("name", "id", "title", "type", "code", "key")
 
 
 class _Place(NamedTuple):
-    element: "Element"
-    parent: "_Place | None"
+    element: Element
+    parent: _Place | None
     position: int
     """Among the siblings with the same tag, from 1; 0 if it has none."""
     whole: bool = True
@@ -90,7 +90,7 @@ class Xml(View):
         return list(_records(_Place(self._root, None, 0), 0))
 
 
-def _attach_comments(parent: "Element") -> None:
+def _attach_comments(parent: Element) -> None:
     """A comment often names its element, so it moves into the one on its line, or else the next."""
     kept: list[Element] = []
     waiting = ""
@@ -125,7 +125,7 @@ def _records(place: _Place, depth: int) -> Iterator[_Place]:
             yield from _records(_Place(child, place, seen[child.tag] * (alike[child.tag] > 1)), depth + 1)
 
 
-def _is_record(element: "Element") -> bool:
+def _is_record(element: Element) -> bool:
     """Small, or of middling size and no list of things that have parts."""
     members = list(islice(element.iter(), _RECORD_ELEMENTS + 1))
     return len(members) < 25 or (len(members) <= _RECORD_ELEMENTS and sum(map(bool, map(len, members))) < 12)
@@ -141,7 +141,7 @@ def _words(place: _Place) -> str:
     return "\n".join((*filter(None, map(str.strip, texts)), *values, " ".join(map(_local, tags))))
 
 
-def _pruned(element: "Element", focus: Focus, room: int, depth: int = 0) -> str:
+def _pruned(element: Element, focus: Focus, room: int, depth: int = 0) -> str:
     if len(whole := _written(element, room)) <= room:
         return whole
     opening, closing = clip(_opening(element), max(room, 400)) + ">", f"</{_local(element.tag)}>"
@@ -161,7 +161,7 @@ def _pruned(element: "Element", focus: Focus, room: int, depth: int = 0) -> str:
     return opening + shown + f"<!-- {left:,} more -->" * bool(left) + closing
 
 
-def _written(element: "Element", enough: int, depth: int = 0) -> str:
+def _written(element: Element, enough: int, depth: int = 0) -> str:
     """Without layout. Stops soon after `enough` characters."""
     inner = _text(element) if _is_text(element) or depth >= _MAX_DEPTH else ""
     for child in () if inner else element:
@@ -171,17 +171,17 @@ def _written(element: "Element", enough: int, depth: int = 0) -> str:
     return _opening(element) + (f">{inner}</{_local(element.tag)}>" if inner else "/>")
 
 
-def _opening(element: "Element") -> str:
+def _opening(element: Element) -> str:
     attributes = (f' {_local(name)}="{value}"' for name, value in element.attrib.items() if name != _COMMENT)
     comment = element.get(_COMMENT)
     return f"<!--{clip(comment or '', 300)}-->" * bool(comment) + f"<{_local(element.tag)}{''.join(attributes)}"
 
 
-def _is_text(element: "Element") -> bool:
+def _is_text(element: Element) -> bool:
     return not len(element) or bool((element.text or "").strip() or (element[0].tail or "").strip())
 
 
-def _text(element: "Element") -> str:
+def _text(element: Element) -> str:
     return " ".join("".join(element.itertext()).split())
 
 
@@ -193,7 +193,7 @@ def _step(place: _Place) -> str:
     return f"/{_local(place.element.tag)}" + f"[{place.position}]" * bool(place.position)
 
 
-def _naming(element: "Element") -> str:
+def _naming(element: Element) -> str:
     # The name may sit in a first child that only wraps the element's own fields.
     wrapper = element[0][:3] if 0 < len(element) < 4 and len(element.findall(element[0].tag)) == 1 else []
     fields = {_local(child.tag): child.text for child in (*wrapper, *element[:5])}
@@ -203,7 +203,7 @@ def _naming(element: "Element") -> str:
     return ""
 
 
-def _label(element: "Element") -> str:
+def _label(element: Element) -> str:
     return _naming(element) or _local(element.tag)
 
 

@@ -160,7 +160,7 @@ class Session:
         return [Inspect(line, path, result, limits, request.tool, response_id)]
 
 
-def _remember(table: dict[K, V], key: K, value: V) -> None:
+def _remember[K, V](table: dict[K, V], key: K, value: V) -> None:
     table[key] = value
     if len(table) > MAX_REMEMBERED:
         del table[next(iter(table))]

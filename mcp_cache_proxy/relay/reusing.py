@@ -37,7 +37,7 @@ class ReusingWires(Wires):
         self._sender, self._announcer, self._sweeper = (ThreadPoolExecutor(1) for _ in range(3))
         self._unfinished: set[Future[None]] = set()
 
-    def attach(self, context: "Context") -> None:
+    def attach(self, context: Context) -> None:
         from mcp_cache_proxy.relay.reuse_jobs import ReuseJobs
 
         self._jobs = ReuseJobs(self, self.layer, context)

@@ -73,7 +73,7 @@ class _Supervisor:
         # Threads that are blocked on a pipe cannot be joined, and nothing is buffered.
         os._exit(self._wires.server.wait())
 
-    def _load(self) -> "Jobs":
+    def _load(self) -> Jobs:
         """Import what large results need. A proxy whose server never has any stays 6 MB smaller."""
         if not self._jobs:
             from mcp_cache_proxy.relay.jobs import Jobs

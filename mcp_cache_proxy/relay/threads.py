@@ -9,6 +9,6 @@ import anyio.to_thread
 T = TypeVar("T")
 
 
-async def in_thread(function: Callable[..., T], *args: object, limiter: anyio.CapacityLimiter | None = None) -> T:
+async def in_thread[T](function: Callable[..., T], *args: object, limiter: anyio.CapacityLimiter | None = None) -> T:
     """Abandoned on cancellation, so that a blocked thread cannot delay the exit."""
     return await anyio.to_thread.run_sync(function, *args, abandon_on_cancel=True, limiter=limiter)

@@ -61,7 +61,7 @@ class Wires:
         for target in (self._from_client, self._from_server, self._await_exit):
             threading.Thread(target=target, daemon=True).start()
 
-    def attach(self, context: "Context") -> None:
+    def attach(self, context: Context) -> None:
         """Called before `ready` is set. This and the next two are for wires that do work of their own."""
 
     def settle(self) -> None:

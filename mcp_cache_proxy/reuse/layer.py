@@ -114,7 +114,7 @@ class Layer:
             has_ttl = CACHE_TTL in given and tool.offered_ttl
             max_age = _seconds(given.pop(CACHE_TTL) if has_ttl else given.get(CACHE_TTL))
             arguments = Arguments(given, meta)
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             return [ToServer(line)] if tool.read_only else self._write(message.id, line, now)
         if has_ttl:
             if max_age is None:

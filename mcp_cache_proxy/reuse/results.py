@@ -80,7 +80,7 @@ def _is_strict(line: jsontext.Buffer) -> bool:
     """What had to be repaired could not be given again as the server wrote it."""
     try:
         msgspec.json.decode(line, type=Message)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 

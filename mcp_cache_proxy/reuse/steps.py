@@ -115,7 +115,7 @@ class Save:
 
     answer: Answer
     result: bytes
-    then: list["Step"]
+    then: list[Step]
 
 
 @dataclass(frozen=True)
@@ -123,14 +123,14 @@ class Forget:
     """Delete the shared answer to this call, and go on with `then`."""
 
     key: str
-    then: list["Step"]
+    then: list[Step]
 
 
 @dataclass(frozen=True)
 class Announce:
     """Tell the other proxies of this scope of a write, and go on with `then`."""
 
-    then: list["Step"]
+    then: list[Step]
 
 
 Step = ToServer | Deliver | Look | Probe | Save | Forget | Announce

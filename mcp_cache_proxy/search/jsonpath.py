@@ -48,7 +48,7 @@ def _find_in_dialect(query: str, data: Any, refusal: str) -> list[Match]:
 
     try:
         return [(lambda found=found: _dialect_path(found), found.value) for found in parse(query).find(data)]  # type: ignore[misc]
-    except (MemoryError, RecursionError):
+    except MemoryError, RecursionError:
         raise
     except Exception:
         raise UserError(

@@ -81,7 +81,7 @@ class Keywords:
         return best
 
     def worth(self, coverage: list[float]) -> float:
-        return sum(map(float.__mul__, coverage, self.weights))
+        return sum(map(float.__mul__, coverage, self.weights, strict=False))
 
     def score(self, text: str) -> float:
         folded = fold(text)

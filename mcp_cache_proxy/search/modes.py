@@ -58,7 +58,7 @@ class Searcher:
         self._semantic: SemanticSearch | None = None
         self._lock = threading.Lock()
 
-    def search(self, request: Request, progress: "Progress" = lambda _: None) -> Page:
+    def search(self, request: Request, progress: Progress = lambda _: None) -> Page:
         """`progress` is told how much of long work is done, from 0 to 1."""
         if not request.query.strip():
             raise UserError("The query is empty. Give keywords, a /regex/ or a $.jsonpath.")
@@ -74,7 +74,7 @@ class Searcher:
             self.document, self._semantic = Document(self.document.texts, plain=True), None
             return self._rank(request, progress)
 
-    def _rank(self, request: Request, progress: "Progress") -> Page:
+    def _rank(self, request: Request, progress: Progress) -> Page:
         text = TextSearch(self.document, self._index_of, request)
         if request.mode == "semantic":
             return self._by_meaning().page(text, request, progress)
@@ -87,7 +87,7 @@ class Searcher:
             page.advice = stack(page.advice, str(error))
             return page
 
-    def _by_meaning(self) -> "SemanticSearch":
+    def _by_meaning(self) -> SemanticSearch:
         from mcp_cache_proxy.search.semantic.search import SemanticSearch
 
         with self._lock:

@@ -49,7 +49,7 @@ def search(document: Document, request: Request) -> Page:
     return Page(headline, hits)
 
 
-def _compile(request: Request) -> "regex.Pattern[str]":
+def _compile(request: Request) -> regex.Pattern[str]:
     literal = regex.fullmatch(r"(?s)/(.+)/([gimsuxy]*)", request.query)
     source, letters = literal.groups() if literal else (request.query, "i")
     uncased = "i" in letters if request.case_sensitive is None else not request.case_sensitive
@@ -66,12 +66,12 @@ def _compile(request: Request) -> "regex.Pattern[str]":
 
 
 def _matches(
-    pattern: "regex.Pattern[str]", parts: Sequence[tuple[View, str]]
-) -> Iterator[tuple[View, str, "regex.Match[str]"]]:
+    pattern: regex.Pattern[str], parts: Sequence[tuple[View, str]]
+) -> Iterator[tuple[View, str, regex.Match[str]]]:
     return ((part, text, found) for part, text in parts for found in pattern.finditer(text))
 
 
-def _count(pattern: "regex.Pattern[str]", parts: Sequence[tuple[View, str]]) -> int:
+def _count(pattern: regex.Pattern[str], parts: Sequence[tuple[View, str]]) -> int:
     return sum(1 for _ in islice(_matches(pattern, parts), _COUNTED))
 
 

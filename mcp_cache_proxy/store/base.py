@@ -30,7 +30,7 @@ class Unavailable(StoreError):
 class Incomplete(Unavailable):
     """A list that lacks the shared store's part. `entries` is the rest: fit to show, but not to clear by."""
 
-    def __init__(self, message: str, entries: "list[Entry]") -> None:
+    def __init__(self, message: str, entries: list[Entry]) -> None:
         super().__init__(message)
         self.entries = entries
 

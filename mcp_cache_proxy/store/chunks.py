@@ -48,7 +48,7 @@ def keep_if_whole(store: Store, entry_id: str) -> bool:
         store.read(entry_id)
     except NewerFormat:
         raise
-    except (Gone, Damaged):
+    except Gone, Damaged:
         store.delete(entry_id)
         return False
     return True
@@ -98,7 +98,7 @@ def decode_manifest(entry_id: str, data: bytes) -> Manifest:
         if (version := msgspec.convert(members, _Version).format) > FORMAT:
             raise NewerFormat(f"{entry_id} is in store format {version}, from a newer mcp-cache. Upgrade to read it.")
         manifest = msgspec.convert(members, Manifest)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise damaged(entry_id) from None
     if manifest.entry.id != entry_id or _closed(data[:-_MANIFEST_END_BYTES]) != data:
         raise damaged(entry_id)

@@ -82,7 +82,7 @@ class FileStore:
             self.get(entry_id, renew=False)
             with self._explained(entry_id):
                 return chunks.unseal((self._folder / entry_id / f"{name}.attached").read_bytes())
-        except (Gone, Damaged):
+        except Gone, Damaged:
             return None
 
     def clean(self) -> None:

@@ -35,7 +35,7 @@ def subfolders(folder: Path) -> list[str]:
     try:
         with os.scandir(folder) as found:
             return [item.name for item in found if item.is_dir(follow_symlinks=False)]
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
 
 

@@ -48,7 +48,7 @@ class Usage:
             return {(server, tool, measure): value for server, tool, measure, value in rows}
 
     @contextlib.contextmanager
-    def _database(self) -> Iterator["sqlite3.Connection"]:
+    def _database(self) -> Iterator[sqlite3.Connection]:
         import sqlite3
 
         try:

@@ -23,7 +23,7 @@ _MAX_SUPERSEDED = 1000
 class _Seen(NamedTuple):
     id: str
     format: str
-    sketch: "array[int]"
+    sketch: array[int]
     """Packed, since loose numbers would each keep a stretch of a large result's memory in use."""
 
 

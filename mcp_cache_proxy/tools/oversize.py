@@ -30,7 +30,7 @@ def passes_by_count(result: Result, limits: Limits, context: Context) -> bool:
             tokens.has_vocabulary(cache_dir)
             and context.workers.run(tokens.count, result.counted, cache_dir) <= limits.own_tokens
         )
-    except (UserError, RuntimeError):
+    except UserError, RuntimeError:
         return False
 
 

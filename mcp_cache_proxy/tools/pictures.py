@@ -29,13 +29,13 @@ class Picture(NamedTuple):
     height: int
 
     @classmethod
-    def read(cls, data: bytes) -> "Picture":
+    def read(cls, data: bytes) -> Picture:
         """From the header alone. Raises UserError."""
         with _open(data) as image:
             return cls(data, f"image/{(image.format or '').lower()}".replace("mpo", "jpeg"), *image.size)
 
     @classmethod
-    def of_block(cls, block: Json) -> "Picture":
+    def of_block(cls, block: Json) -> Picture:
         try:
             return cls.read(binascii.a2b_base64(block["data"]))
         except ValueError:
@@ -82,7 +82,7 @@ def cut_tile(picture: Picture, number: int, room_bytes: int) -> Picture:
     raise UserError("it cannot be made small enough for the client")
 
 
-def _open(data: bytes) -> "Image":
+def _open(data: bytes) -> Image:
     from PIL import Image
 
     refusal = TooManyPixels(f"it has more than {MAX_PIXELS:,} pixels")
@@ -91,14 +91,14 @@ def _open(data: bytes) -> "Image":
         image = Image.open(io.BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:
         raise refusal from None
-    except (OSError, SyntaxError, ValueError):
+    except OSError, SyntaxError, ValueError:
         raise UserError("it is no PNG, JPEG, GIF or WebP") from None
     if image.width * image.height > MAX_PIXELS:
         raise refusal
     return image
 
 
-def _on_white(tile: "Image") -> "Image":
+def _on_white(tile: Image) -> Image:
     from PIL import Image
 
     return Image.alpha_composite(Image.new("RGBA", tile.size, "white"), tile.convert("RGBA")).convert("RGB")

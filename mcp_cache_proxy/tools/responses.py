@@ -76,7 +76,7 @@ class Responses:
         if not (response := self._recent.get(response_id)):
             try:
                 response = Response(entry, Result.in_line(self.store.read(response_id), entry.path), self.workers)
-            except (ValueError, KeyError):
+            except ValueError, KeyError:
                 raise damaged(response_id) from None
         response.entry = entry
         response.searcher.model_dir, response.searcher.shelf = self._model_dir, _Embeddings(self.store, response_id)

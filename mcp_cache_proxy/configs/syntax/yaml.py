@@ -65,7 +65,7 @@ def _needs_no_quotes(word: str, in_brackets: bool) -> bool:
         return False
     try:
         return bool(yaml.safe_load(f"[{word}]" if in_brackets else f"- {word}") == [word])
-    except (yaml.YAMLError, ValueError):
+    except yaml.YAMLError, ValueError:
         return False
 
 
