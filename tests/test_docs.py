@@ -9,8 +9,10 @@ import pytest
 
 from mcp_cache_proxy.cli import SUBCOMMANDS
 from mcp_cache_proxy.cli.proxy import proxy as proxy_command
-from mcp_cache_proxy.formats import Document, base, flow, registry
-from mcp_cache_proxy.limits import CLIENTS, NO_CAP
+from mcp_cache_proxy.documents import part
+from mcp_cache_proxy.formats import registry
+from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.support.limits import CLIENTS, NO_CAP
 from mcp_cache_proxy.tools.outline import describe
 from tests.support.fixtures import ROOT
 from tests.support.wire import cli, proxy
@@ -71,7 +73,7 @@ def test_the_tools_and_their_arguments_are_documented():
 
 
 def test_the_format_in_the_architecture_page_works(monkeypatch):
-    names = vars(base) | {"Flow": flow.Flow, "Iterable": Iterable}
+    names = vars(part) | {"Sectioned": sections.Sectioned, "Iterable": Iterable}
     exec(re.search(r"(?s)```python\n(.*?)```", page("architecture"))[1], names)
     monkeypatch.setattr(registry, "FORMATS", (names["Ini"], *registry.FORMATS))
     document = Document(["[db]\nhost = a\n[mail]\nhost = b\n"])

@@ -3,7 +3,7 @@
 import contextlib
 import sys
 
-from mcp_cache_proxy.system import CannotStart, ServerProcess
+from mcp_cache_proxy.support.system import CannotStart, ServerProcess
 
 SUBCOMMANDS = {
     "demo": ("demo", "See the proxy at work on a built-in server."),

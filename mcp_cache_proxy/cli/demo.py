@@ -6,13 +6,13 @@ import tempfile
 
 import click
 
-from mcp_cache_proxy import tokens
 from mcp_cache_proxy.cli.output import echo, styled
+from mcp_cache_proxy.clients.probe import through_proxy
 from mcp_cache_proxy.demo.shop import shop_page
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.jsontext import dumps
-from mcp_cache_proxy.probe import through_proxy
-from mcp_cache_proxy.units import format_size
+from mcp_cache_proxy.support import tokens
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import dumps
+from mcp_cache_proxy.support.units import format_size
 
 
 @click.command()

@@ -9,8 +9,8 @@ import click
 
 from mcp_cache_proxy.cli import SUBCOMMANDS
 from mcp_cache_proxy.cli.proxy import proxy
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.system import ServerProcess
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.system import ServerProcess
 
 
 class Invocation(NamedTuple):

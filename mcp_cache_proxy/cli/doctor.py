@@ -4,11 +4,13 @@ from typing import Any
 
 import click
 
-from mcp_cache_proxy import checks, model, tokens
 from mcp_cache_proxy.cli.options import PROXY_PARSING, json_option, proxy_options
 from mcp_cache_proxy.cli.output import echo_json, styled
-from mcp_cache_proxy.jsontext import dumps
-from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.clients import checks
+from mcp_cache_proxy.search.semantic import model
+from mcp_cache_proxy.support import tokens
+from mcp_cache_proxy.support.jsontext import dumps
+from mcp_cache_proxy.support.settings import Settings
 
 _COLORS = {"ok": "green", "note": "yellow", "fail": "red"}
 

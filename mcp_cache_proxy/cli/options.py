@@ -3,19 +3,17 @@
 import importlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-from mcp_cache_proxy.clients import CLIENT_NAMES
-from mcp_cache_proxy.units import parse_duration, parse_size
-
-F = TypeVar("F", bound=Callable[..., Any])
+from mcp_cache_proxy.support.client_names import CLIENT_NAMES
+from mcp_cache_proxy.support.units import parse_duration, parse_size
 
 PROXY_PARSING = {"allow_interspersed_args": False, "help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 
-def option(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
+def option[F: Callable[..., Any]](flag: str, *names: str, **details: Any) -> Callable[[F], F]:
     """An option that can also be set by a variable: `--max-tokens` by `MCP_CACHE_MAX_TOKENS`."""
     variable = "MCP_CACHE_" + flag.removeprefix("--").partition("/")[0].replace("-", "_").upper()
     return click.option(flag, *names, envvar=variable, **details)
@@ -71,7 +69,7 @@ store_options = _together(
     option(
         "--store",
         "store_url",
-        type=_checked_by("store_url", "check_store_url"),
+        type=_checked_by("store.url", "check_store_url"),
         metavar="URL",
         help="Keep results in Redis: redis://… or rediss://…",
     ),

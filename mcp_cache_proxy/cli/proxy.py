@@ -7,7 +7,7 @@ import click
 from mcp_cache_proxy import __version__
 from mcp_cache_proxy.cli import SUBCOMMANDS
 from mcp_cache_proxy.cli.options import PROXY_PARSING, proxy_options
-from mcp_cache_proxy.system import ServerProcess
+from mcp_cache_proxy.support.system import ServerProcess
 
 _EPILOG = "\b\nSubcommands, each with its own --help:\n" + "\n".join(
     f"  {name:8}{purpose}" for name, (_, purpose) in SUBCOMMANDS.items()
@@ -43,9 +43,9 @@ def proxy(context: click.Context, /, command: tuple[str, ...], **options: Any) -
         return [command[0], *before, *command[1:]]
     server = context.obj.server or ServerProcess(command)  # It starts while we import the rest.
 
-    from mcp_cache_proxy import model
     from mcp_cache_proxy.relay.run import run
-    from mcp_cache_proxy.settings import Settings
+    from mcp_cache_proxy.search.semantic import model
+    from mcp_cache_proxy.support.settings import Settings
 
     run(server, command, Settings(**options, semantic=model.is_ready(options["model_dir"])))
     return None

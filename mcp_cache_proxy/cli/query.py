@@ -8,11 +8,12 @@ from click.shell_completion import CompletionItem
 from mcp_cache_proxy.cli.options import json_option, model_option, store_options
 from mcp_cache_proxy.cli.output import echo, echo_json, printable
 from mcp_cache_proxy.cli.stored import complete_id, opened, response_named
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.jsontext import dumps
-from mcp_cache_proxy.search import Page, Request, Searcher, mode_of
+from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.search.modes import Searcher, mode_of
+from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.store import is_id
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import dumps
 
 MAX_FILE_BYTES = 500_000_000
 

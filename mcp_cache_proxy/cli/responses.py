@@ -8,11 +8,11 @@ import click
 from mcp_cache_proxy.cli.options import json_option, store_options
 from mcp_cache_proxy.cli.output import echo, echo_exactly, echo_json, echo_table
 from mcp_cache_proxy.cli.stored import complete_id, opened, response_named
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.jsontext import Json, dumps
-from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import Entry, listable, open_store
-from mcp_cache_proxy.units import format_duration, format_size, plural
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import Json, dumps
+from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.support.units import format_duration, format_size, plural
 
 
 @click.command("list")

@@ -7,11 +7,11 @@ import click
 
 from mcp_cache_proxy.cli.options import json_option, store_options
 from mcp_cache_proxy.cli.output import echo, echo_json, echo_table, styled
-from mcp_cache_proxy.jsontext import Json, dumps
-from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import open_store
 from mcp_cache_proxy.store.usage import Usage
-from mcp_cache_proxy.units import format_size, plural
+from mcp_cache_proxy.support.jsontext import Json, dumps
+from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.support.units import format_size, plural
 
 _COSTS = ("summary_tokens", "reply_tokens", "definition_tokens")
 _MEASURES = ("results", "replies", "reuse_hits", "result_tokens", *_COSTS)

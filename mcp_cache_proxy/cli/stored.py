@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.shell_completion import CompletionItem
 
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import Gone, open_store
 from mcp_cache_proxy.store.usage import Usage
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.settings import Settings
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.tools.context import Context

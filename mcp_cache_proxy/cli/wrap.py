@@ -10,14 +10,14 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from mcp_cache_proxy import tokens
 from mcp_cache_proxy.cli import SUBCOMMANDS
 from mcp_cache_proxy.cli.options import cache_dir_option, split_proxy_args
 from mcp_cache_proxy.cli.output import styled
-from mcp_cache_proxy.configs import advice, diff, files, locations, program
-from mcp_cache_proxy.configs.locations import Location
-from mcp_cache_proxy.configs.plans import Grammar, Plan, plan_unwrap, plan_wrap
-from mcp_cache_proxy.errors import UserError
+from mcp_cache_proxy.clients.configs import advice, diff, files, locations, program
+from mcp_cache_proxy.clients.configs.locations import Location
+from mcp_cache_proxy.clients.configs.plans import Grammar, Plan, plan_unwrap, plan_wrap
+from mcp_cache_proxy.support import tokens
+from mcp_cache_proxy.support.errors import UserError
 
 _DIFF_COLOURS = {"@": "cyan", "-": "red", "+": "green"}
 

@@ -3,8 +3,8 @@
 import sys
 
 from mcp_cache_proxy.demo.shop import shop_page
-from mcp_cache_proxy.jsontext import Json
 from mcp_cache_proxy.protocol import messages
+from mcp_cache_proxy.support.jsontext import Json
 
 
 def _result(request: messages.Message) -> Json:

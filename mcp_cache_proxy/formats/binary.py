@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mcp_cache_proxy.units import format_size
+from mcp_cache_proxy.support.units import format_size
 
 SHORTEST_CHARS = 4000
 

@@ -1,15 +1,15 @@
 """The formats that are recognised by their look. The first that takes a text gets it."""
 
-from mcp_cache_proxy.formats.base import View
-from mcp_cache_proxy.formats.commits import Commits
-from mcp_cache_proxy.formats.diff import Diff
-from mcp_cache_proxy.formats.html import Html
-from mcp_cache_proxy.formats.log import Log
-from mcp_cache_proxy.formats.markdown import Markdown
-from mcp_cache_proxy.formats.snapshot import Snapshot
-from mcp_cache_proxy.formats.source import Source
-from mcp_cache_proxy.formats.table import Table
-from mcp_cache_proxy.formats.xml import Xml
-from mcp_cache_proxy.formats.yaml import Yaml
+from mcp_cache_proxy.documents.part import Part
+from mcp_cache_proxy.formats.json.yaml import Yaml
+from mcp_cache_proxy.formats.tables.delimited import Table
+from mcp_cache_proxy.formats.text.commits import Commits
+from mcp_cache_proxy.formats.text.diff import Diff
+from mcp_cache_proxy.formats.text.log import Log
+from mcp_cache_proxy.formats.text.markdown import Markdown
+from mcp_cache_proxy.formats.text.source import Source
+from mcp_cache_proxy.formats.web.html import Html
+from mcp_cache_proxy.formats.web.snapshot import Snapshot
+from mcp_cache_proxy.formats.web.xml import Xml
 
-FORMATS: tuple[type[View], ...] = (Snapshot, Commits, Diff, Html, Xml, Table, Yaml, Log, Source, Markdown)
+FORMATS: tuple[type[Part], ...] = (Snapshot, Commits, Diff, Html, Xml, Table, Yaml, Log, Source, Markdown)

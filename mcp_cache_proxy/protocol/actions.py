@@ -2,10 +2,10 @@
 
 from msgspec import Raw, Struct
 
-from mcp_cache_proxy.jsontext import Buffer
-from mcp_cache_proxy.limits import Limits
 from mcp_cache_proxy.protocol.messages import RequestId
-from mcp_cache_proxy.result import Path
+from mcp_cache_proxy.protocol.result import Path
+from mcp_cache_proxy.support.jsontext import Buffer
+from mcp_cache_proxy.support.limits import Limits
 
 
 class Request(Struct, frozen=True, gc=False):

@@ -2,11 +2,11 @@
 
 from msgspec import Raw
 
-from mcp_cache_proxy.jsontext import Buffer, Json
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.messages import dig
-from mcp_cache_proxy.settings import Settings
-from mcp_cache_proxy.units import parse_duration
+from mcp_cache_proxy.support.jsontext import Buffer, Json
+from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.support.units import parse_duration
 
 CACHEABLE = (
     "server/discover",

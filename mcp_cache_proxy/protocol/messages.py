@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from mcp_cache_proxy import jsontext
-from mcp_cache_proxy.jsontext import Buffer, Json
-from mcp_cache_proxy.result import Path
+from mcp_cache_proxy.protocol.result import Path
+from mcp_cache_proxy.support import jsontext
+from mcp_cache_proxy.support.jsontext import Buffer, Json
 
 RequestId = int | float | str
 

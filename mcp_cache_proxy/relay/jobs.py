@@ -12,15 +12,15 @@ import time
 import anyio
 from msgspec.structs import replace
 
-from mcp_cache_proxy import system, tokens
-from mcp_cache_proxy.limits import Limits
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import Inspect, RunTool
+from mcp_cache_proxy.protocol.result import Result
 from mcp_cache_proxy.relay.threads import in_thread
 from mcp_cache_proxy.relay.wires import Wires, log
-from mcp_cache_proxy.result import Result
-from mcp_cache_proxy.search import words
+from mcp_cache_proxy.search.text import words
 from mcp_cache_proxy.store import Entry, StoreError, new_id
+from mcp_cache_proxy.support import system, tokens
+from mcp_cache_proxy.support.limits import Limits
 from mcp_cache_proxy.tools import oversize
 from mcp_cache_proxy.tools.changes import History
 from mcp_cache_proxy.tools.context import Context

@@ -6,8 +6,8 @@ import sys
 import threading
 from collections.abc import Callable
 
-from mcp_cache_proxy import system
-from mcp_cache_proxy.jsontext import Buffer
+from mcp_cache_proxy.support import system
+from mcp_cache_proxy.support.jsontext import Buffer
 
 MAX_LINE_BYTES = 500_000_000
 """A longer line is not held in memory: it streams through as it is."""

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import assert_never
 
-from mcp_cache_proxy import jsontext
-from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import RunTool
 from mcp_cache_proxy.relay.wires import Wires, log
@@ -18,9 +16,11 @@ from mcp_cache_proxy.reuse.layer import Layer
 from mcp_cache_proxy.reuse.shelf import Shelf
 from mcp_cache_proxy.reuse.steps import Announce, Answer, Forget, Look, Probe, Save, Step, Tag
 from mcp_cache_proxy.store import StoreError
+from mcp_cache_proxy.support import jsontext
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.tools.arguments import Arguments
 from mcp_cache_proxy.tools.context import Context
-from mcp_cache_proxy.units import plural
 
 
 class ReuseJobs:

@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING, assert_never
 
 from msgspec.structs import replace
 
-from mcp_cache_proxy.jsontext import Buffer
-from mcp_cache_proxy.protocol import reuse_tools
 from mcp_cache_proxy.protocol.actions import Action, Inspect, RunTool, ToServer
-from mcp_cache_proxy.protocol.session import Session
+from mcp_cache_proxy.relay.session import Session
 from mcp_cache_proxy.relay.wires import Wires, log
-from mcp_cache_proxy.reuse import report
+from mcp_cache_proxy.reuse import definitions, report
 from mcp_cache_proxy.reuse.layer import Layer
 from mcp_cache_proxy.reuse.steps import Announce, Deliver, Forget, Look, Probe, Save, Step
-from mcp_cache_proxy.settings import Settings
-from mcp_cache_proxy.system import ServerProcess
+from mcp_cache_proxy.support.jsontext import Buffer
+from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.support.system import ServerProcess
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.tools.context import Context
@@ -68,7 +67,7 @@ class ReusingWires(Wires):
             return
         if onward:
             self._take(steps, may_block=True)
-        elif actions and isinstance(call := actions[0], RunTool) and call.name in reuse_tools.NAMES:
+        elif actions and isinstance(call := actions[0], RunTool) and call.name in definitions.NAMES:
             self.tool_slots.acquire()
             self._spawn(self._store_threads, self._answer, call)
         else:

@@ -6,10 +6,10 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from mcp_cache_proxy import system
-from mcp_cache_proxy.protocol.session import Session
+from mcp_cache_proxy.relay.session import Session
 from mcp_cache_proxy.relay.wires import Wires, log
-from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.support import system
+from mcp_cache_proxy.support.settings import Settings
 
 
 def run(server: system.ServerProcess, command: Sequence[str], settings: Settings) -> None:

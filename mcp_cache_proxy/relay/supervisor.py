@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from mcp_cache_proxy import system, tokens
 from mcp_cache_proxy.protocol.actions import Listed, RunTool
 from mcp_cache_proxy.relay.pipes import await_hang_up
 from mcp_cache_proxy.relay.threads import in_thread
 from mcp_cache_proxy.relay.wires import Event, Message, Wires
-from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import StoreError, open_store
 from mcp_cache_proxy.store.usage import Usage
+from mcp_cache_proxy.support import system, tokens
+from mcp_cache_proxy.support.settings import Settings
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.relay.jobs import Jobs

@@ -1,12 +1,9 @@
 """Blocking work, as the event loop hands it off."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import anyio
 import anyio.to_thread
-
-T = TypeVar("T")
 
 
 async def in_thread[T](function: Callable[..., T], *args: object, limiter: anyio.CapacityLimiter | None = None) -> T:

@@ -12,12 +12,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
-from mcp_cache_proxy.jsontext import Buffer, Json
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import Action, Inspect, Listed, Log, RunTool, ToClient, ToServer
-from mcp_cache_proxy.protocol.session import Session
 from mcp_cache_proxy.relay.pipes import Outlet, read_lines
-from mcp_cache_proxy.system import ServerProcess
+from mcp_cache_proxy.relay.session import Session
+from mcp_cache_proxy.support.jsontext import Buffer, Json
+from mcp_cache_proxy.support.system import ServerProcess
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.tools.context import Context

@@ -6,8 +6,8 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
-from mcp_cache_proxy.jsontext import Json
 from mcp_cache_proxy.reuse import urls
+from mcp_cache_proxy.support.jsontext import Json
 
 _URL_NAME = re.compile(r"(?:.* )?(?:url|uri|href|link)s?")
 _SECRET_NAME = re.compile(

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from mcp_cache_proxy.jsontext import Buffer
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import Replay, ToServer
 from mcp_cache_proxy.protocol.messages import Message, RequestId
@@ -16,6 +15,7 @@ from mcp_cache_proxy.reuse import lines
 from mcp_cache_proxy.reuse.memory import LARGE_BYTES, MAX_ENTRIES, Memory
 from mcp_cache_proxy.reuse.results import Verdict, age_note, judge, with_note
 from mcp_cache_proxy.reuse.steps import Answer, Call, Deliver, Flight, Forget, Look, Probe, Save, Step, Tag, Validator
+from mcp_cache_proxy.support.jsontext import Buffer
 
 BACK_OFF_SECONDS = 30
 FLIGHT_SECONDS = 60

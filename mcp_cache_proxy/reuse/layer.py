@@ -3,7 +3,6 @@
 import contextlib
 import math
 
-from mcp_cache_proxy.jsontext import Buffer, Json
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import ToServer
 from mcp_cache_proxy.protocol.messages import Message, RequestId, dig, fields_of
@@ -15,7 +14,8 @@ from mcp_cache_proxy.reuse.rules import Rules
 from mcp_cache_proxy.reuse.steps import Announce, Call, Deliver, Step, Tag
 from mcp_cache_proxy.reuse.urls import Hosts
 from mcp_cache_proxy.reuse.writes import Writes
-from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.support.jsontext import Buffer, Json
+from mcp_cache_proxy.support.settings import Settings
 
 _VERSION = messages.SPEC_META + "protocolVersion"
 _PLAIN_PARAMS = {"name", "arguments", "_meta"}

@@ -2,10 +2,10 @@
 
 import math
 
-from mcp_cache_proxy.jsontext import Buffer, Json
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.messages import RequestId, fields_of
 from mcp_cache_proxy.reuse.steps import Call
+from mcp_cache_proxy.support.jsontext import Buffer, Json
 
 _CAUSES_TRAFFIC = ("progressToken", "io.modelcontextprotocol/logLevel")
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from msgspec import Raw
 
-from mcp_cache_proxy import jsontext
-from mcp_cache_proxy.jsontext import Buffer, Json
 from mcp_cache_proxy.protocol import messages
-from mcp_cache_proxy.protocol.catalog import describe
 from mcp_cache_proxy.protocol.messages import dig, fields_of
+from mcp_cache_proxy.relay.catalog import describe
 from mcp_cache_proxy.reuse.rules import Rules
+from mcp_cache_proxy.support import jsontext
+from mcp_cache_proxy.support.jsontext import Buffer, Json
 
 CACHE_TTL = "cache_ttl"
 

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from mcp_cache_proxy.jsontext import Json
-from mcp_cache_proxy.units import plural
+from mcp_cache_proxy.support.jsontext import Json
+from mcp_cache_proxy.support.units import plural
 
 _MEASURES = ("hits", "misses", "stale_hits", "fetches", "back_offs", "revalidations", "invalidations")
 

@@ -6,11 +6,11 @@ from enum import Enum, auto
 import msgspec
 from msgspec import Raw
 
-from mcp_cache_proxy import jsontext
-from mcp_cache_proxy.jsontext import Json
 from mcp_cache_proxy.protocol.messages import Message, dig, fields_of, is_object
-from mcp_cache_proxy.result import Result
-from mcp_cache_proxy.units import format_duration
+from mcp_cache_proxy.protocol.result import Result
+from mcp_cache_proxy.support import jsontext
+from mcp_cache_proxy.support.jsontext import Json
+from mcp_cache_proxy.support.units import format_duration
 
 MIN_BODY_BYTES = 500
 """Shorter bodies are mostly block pages and empty shells, and cheap to ask for again."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from mcp_cache_proxy.units import parse_duration
+from mcp_cache_proxy.support.units import parse_duration
 
 
 class Life(NamedTuple):

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from mcp_cache_proxy.jsontext import Buffer
 from mcp_cache_proxy.protocol.actions import Replay, ToServer
 from mcp_cache_proxy.protocol.messages import RequestId
 from mcp_cache_proxy.reuse.rules import Life
+from mcp_cache_proxy.support.jsontext import Buffer
 
 
 class Tag(NamedTuple):

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.formats.base import clip, stack
-from mcp_cache_proxy.model import find_model, is_ready
-from mcp_cache_proxy.search.index import Index
+from mcp_cache_proxy.documents.part import clip, stack
+from mcp_cache_proxy.formats.unwrap import Document
 from mcp_cache_proxy.search.page import MAX_QUERY_CHARS, Page, Request
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
-from mcp_cache_proxy.search.text import TextSearch
-from mcp_cache_proxy.worker import TIME_LIMIT_SECONDS, Overrun, Workers
+from mcp_cache_proxy.search.semantic.model import find_model, is_ready
+from mcp_cache_proxy.search.text.index import Index
+from mcp_cache_proxy.search.text.search import TextSearch
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.worker import TIME_LIMIT_SECONDS, Overrun, Workers
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.search.semantic.search import Progress, SemanticSearch, Shelf
@@ -109,5 +109,8 @@ class Searcher:
 
 
 def _in_worker(texts: Sequence[str], request: Request) -> Page:
-    page: Page = importlib.import_module(f"mcp_cache_proxy.search.{request.mode}").search(Document(texts), request)
+    mode = importlib.import_module(f"mcp_cache_proxy.search.programs.{request.mode}")
+    page: Page = mode.search(Document(texts), request)
+        Document(texts), request
+    )
     return page

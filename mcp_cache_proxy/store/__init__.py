@@ -1,8 +1,8 @@
 """Where responses are kept."""
 
-from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, Incomplete, Store, StoreError, Unavailable, is_id, new_id
 from mcp_cache_proxy.store.files import FileStore
+from mcp_cache_proxy.support.settings import Settings
 
 __all__ = [
     "Damaged",
@@ -28,7 +28,7 @@ def open_store(settings: Settings) -> Store:
 
     from mcp_cache_proxy.store.fallback import FallbackStore
     from mcp_cache_proxy.store.redis import RedisStore
-    from mcp_cache_proxy.store_url import check_store_url
+    from mcp_cache_proxy.store.url import check_store_url
 
     return FallbackStore(RedisStore(check_store_url(settings.store_url), settings.compression), files)
 

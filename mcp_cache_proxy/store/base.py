@@ -7,8 +7,8 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.jsontext import Buffer
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import Buffer
 
 
 class StoreError(UserError):

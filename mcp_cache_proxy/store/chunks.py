@@ -8,8 +8,8 @@ import msgspec
 import zstandard
 from msgspec.structs import replace
 
-from mcp_cache_proxy.jsontext import Buffer
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, Store, StoreError, is_id
+from mcp_cache_proxy.support.jsontext import Buffer
 
 FORMAT = 1
 CHUNK_BYTES = 1 << 20

@@ -3,12 +3,9 @@
 import contextlib
 import logging
 from collections.abc import Callable
-from typing import TypeVar
 
-from mcp_cache_proxy.jsontext import Buffer
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, Incomplete, Store, StoreError, Unavailable, newest_first
-
-T = TypeVar("T")
+from mcp_cache_proxy.support.jsontext import Buffer
 
 _log = logging.getLogger(__name__)  # Unless configured otherwise, warnings go to stderr.
 
@@ -74,7 +71,7 @@ class FallbackStore:
     def salt(self) -> bytes:
         return self._shared.salt()
 
-    def _from_either(self, action: Callable[[Store], T]) -> T:
+    def _from_either[T](self, action: Callable[[Store], T]) -> T:
         """Files first: a miss there costs microseconds, and a hit does not wait for a server in trouble."""
         try:
             return action(self._local)

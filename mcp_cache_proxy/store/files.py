@@ -11,12 +11,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mcp_cache_proxy.jsontext import Buffer
 from mcp_cache_proxy.store import chunks, folders
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, StoreError, check_name, is_id, missing, newest_first
 from mcp_cache_proxy.store.folders import MANIFEST
-from mcp_cache_proxy.system import make_private_dir, write_private
-from mcp_cache_proxy.units import format_size
+from mcp_cache_proxy.support.jsontext import Buffer
+from mcp_cache_proxy.support.system import make_private_dir, write_private
+from mcp_cache_proxy.support.units import format_size
 
 _SALT_BYTES = 16
 

@@ -13,11 +13,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from mcp_cache_proxy.jsontext import Buffer
 from mcp_cache_proxy.store import chunks
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, Unavailable, check_name, is_id, missing, newest_first
-from mcp_cache_proxy.store.link import COMMAND_SECONDS, Link
-from mcp_cache_proxy.store_url import Address
+from mcp_cache_proxy.store.redis_connection import COMMAND_SECONDS, Link
+from mcp_cache_proxy.store.url import Address
+from mcp_cache_proxy.support.jsontext import Buffer
 
 _ENTRY, _DRAFT = "mcp-cache:entry:", "mcp-cache:draft:"
 _DRAFT_MS = 60_000

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mcp_cache_proxy.store.base import StoreError
-from mcp_cache_proxy.system import make_private_dir, write_private
+from mcp_cache_proxy.support.system import make_private_dir, write_private
 
 if TYPE_CHECKING:
     import sqlite3

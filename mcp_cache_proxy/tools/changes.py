@@ -7,11 +7,10 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcp_cache_proxy.formats import View
-from mcp_cache_proxy.formats.base import clip, stack
+from mcp_cache_proxy.documents.part import Part, clip, stack
 from mcp_cache_proxy.store import StoreError
+from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.tools.responses import Response, Responses
-from mcp_cache_proxy.units import plural
 
 _REMEMBERED = 8
 _MAX_CHARS = 20_000_000
@@ -90,12 +89,12 @@ class History:
         return newest
 
 
-def _sketch(view: View) -> frozenset[int]:
+def _sketch(view: Part) -> frozenset[int]:
     ends = "\n".join(_keys([view.text[:_SKETCH_CHARS], view.text[-_SKETCH_CHARS:]], view))
     return frozenset(map(hash, re.split(r"\n|\}, ?\{|><", ends)))
 
 
-def _difference(earlier_id: str, before: View, after: View) -> Change | None:
+def _difference(earlier_id: str, before: Part, after: Part) -> Change | None:
     """Lines are compared as a multiset, which takes linear time whatever moved."""
     old, new = before.units(), after.units()
     if old == new:
@@ -115,7 +114,7 @@ def _difference(earlier_id: str, before: View, after: View) -> Change | None:
     return Change(earlier_id, verdict, added, _keys(removed, after) if renumbered else removed)
 
 
-def _keys(units: Sequence[str], view: View) -> Sequence[str]:
+def _keys(units: Sequence[str], view: Part) -> Sequence[str]:
     return re.sub(view.handles, "", "\n".join(units)).split("\n") if view.handles and units else units
 
 

@@ -4,14 +4,14 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
-from mcp_cache_proxy.jsontext import dumps
-from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import Store
 from mcp_cache_proxy.store.scope import scope_of
 from mcp_cache_proxy.store.usage import Usage
+from mcp_cache_proxy.support.jsontext import dumps
+from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.support.worker import Workers
 from mcp_cache_proxy.tools.changes import History
 from mcp_cache_proxy.tools.responses import Responses
-from mcp_cache_proxy.worker import Workers
 
 
 class Context:

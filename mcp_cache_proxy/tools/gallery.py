@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.jsontext import Json
-from mcp_cache_proxy.limits import MAX_LINE_BYTES, Limits
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import Json
+from mcp_cache_proxy.support.limits import MAX_LINE_BYTES, Limits
+from mcp_cache_proxy.support.worker import Workers
 from mcp_cache_proxy.tools.pictures import Picture, cut_tile
 from mcp_cache_proxy.tools.responses import Response
-from mcp_cache_proxy.worker import Workers
 
 _TEXT_BYTES = 12_000
 """Kept free for the words beside the pictures."""

@@ -4,20 +4,21 @@ import contextlib
 import time
 from collections.abc import Callable
 
-from mcp_cache_proxy import tokens
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.formats.base import clip, listing, stack
-from mcp_cache_proxy.jsontext import Json
-from mcp_cache_proxy.limits import Limits
+from mcp_cache_proxy.documents.part import clip, listing, stack
 from mcp_cache_proxy.protocol.messages import own_result
-from mcp_cache_proxy.search import Request, mode_of
+from mcp_cache_proxy.search.modes import mode_of
+from mcp_cache_proxy.search.page import Request
 from mcp_cache_proxy.store import Damaged, Entry, Gone, listable
+from mcp_cache_proxy.support import tokens
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import Json
+from mcp_cache_proxy.support.limits import Limits
+from mcp_cache_proxy.support.units import format_duration, format_size, plural
 from mcp_cache_proxy.tools import outline
 from mcp_cache_proxy.tools.arguments import Arguments
 from mcp_cache_proxy.tools.context import Context
 from mcp_cache_proxy.tools.gallery import Gallery
 from mcp_cache_proxy.tools.responses import Response
-from mcp_cache_proxy.units import format_duration, format_size, plural
 
 _LONG_OUTLINE_CHARS = 4000
 _LONGEST_PAGE_CHARS = 30_000

@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 
-from mcp_cache_proxy.formats import Document, View
-from mcp_cache_proxy.formats.base import clip, listing, stack
-from mcp_cache_proxy.formats.document import Note
+from mcp_cache_proxy.documents.part import Part, clip, listing, stack
+from mcp_cache_proxy.formats.unwrap import Document, Note
 
 _MOST_PARTS = 4
 
@@ -44,7 +43,7 @@ def sample_words(document: Document) -> str:
     return found[0] if found else clip(text.strip(), 8).rstrip("…") or "keywords"
 
 
-def _part(part: View, room: int, several: bool) -> str:
+def _part(part: Part, room: int, several: bool) -> str:
     name = part.name + (f" in {part.label}" if part.label else "")
     return f"[{name}] {part.outline(room)}" if several or part.label else part.outline(room)
 

@@ -1,10 +1,10 @@
 """Whether a client takes a result as it is."""
 
-from mcp_cache_proxy import tokens
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.limits import Limits
 from mcp_cache_proxy.protocol.messages import is_marked
-from mcp_cache_proxy.result import Result
+from mcp_cache_proxy.protocol.result import Result
+from mcp_cache_proxy.support import tokens
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.limits import Limits
 from mcp_cache_proxy.tools.context import Context
 from mcp_cache_proxy.tools.pictures import Picture, TooManyPixels
 

@@ -6,9 +6,9 @@ import io
 import warnings
 from typing import TYPE_CHECKING, NamedTuple
 
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.jsontext import Json
-from mcp_cache_proxy.limits import Limits
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import Json
+from mcp_cache_proxy.support.limits import Limits
 
 if TYPE_CHECKING:
     from PIL.Image import Image

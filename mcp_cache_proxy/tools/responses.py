@@ -6,13 +6,13 @@ import threading
 from functools import cached_property
 from pathlib import Path
 
-from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.limits import Limits
-from mcp_cache_proxy.result import Result
-from mcp_cache_proxy.search import Searcher
+from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.protocol.result import Result
+from mcp_cache_proxy.search.modes import Searcher
 from mcp_cache_proxy.store import Entry, Store, StoreError
 from mcp_cache_proxy.store.chunks import damaged
-from mcp_cache_proxy.worker import Workers
+from mcp_cache_proxy.support.limits import Limits
+from mcp_cache_proxy.support.worker import Workers
 
 _KEPT = 4
 _KEPT_BYTES = 20_000_000

@@ -4,19 +4,19 @@ import contextlib
 import shlex
 from collections.abc import Sequence
 
-from mcp_cache_proxy import jsontext
-from mcp_cache_proxy.formats.base import clip, stack
-from mcp_cache_proxy.jsontext import Json
-from mcp_cache_proxy.limits import Limits
+from mcp_cache_proxy.documents.part import clip, stack
 from mcp_cache_proxy.protocol.messages import MARK
-from mcp_cache_proxy.result import ERROR_PATH, is_image, text_of
-from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.protocol.result import ERROR_PATH, is_image, text_of
+from mcp_cache_proxy.support import jsontext
+from mcp_cache_proxy.support.jsontext import Json
+from mcp_cache_proxy.support.limits import Limits
+from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.support.units import format_size, plural
 from mcp_cache_proxy.tools import outline
 from mcp_cache_proxy.tools.changes import Change
 from mcp_cache_proxy.tools.context import Context
 from mcp_cache_proxy.tools.gallery import Gallery, room_bytes
 from mcp_cache_proxy.tools.responses import Response
-from mcp_cache_proxy.units import format_size, plural
 
 _OUTLINE_CHARS = 680
 _CHANGE_CHARS = 900

@@ -4,11 +4,11 @@ import contextlib
 import functools
 import json
 
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.search import Request
-from mcp_cache_proxy.search.index import Index
-from mcp_cache_proxy.search.text import TextSearch
+from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.search.page import Request
+from mcp_cache_proxy.search.text.index import Index
+from mcp_cache_proxy.search.text.search import TextSearch
+from mcp_cache_proxy.support.errors import UserError
 
 
 def exercise(text):

@@ -3,8 +3,9 @@
 `.ci/install` puts them under `.cache/`. Each function is called inside a test or a fixture.
 """
 
-import os
+import functools
 import shutil
+import subprocess
 import sysconfig
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = ROOT / ".cache"
 NODE_MODULES = CACHE / "npm" / "node_modules"
+NODE_MAJOR = 26
 PROXY = str(Path(sysconfig.get_path("scripts")) / "mcp-cache")
 
 
@@ -42,7 +44,15 @@ def redis_server():
 
 
 def node():
-    return installed(CACHE / "node" / "bin" / "node", "Node 22 or later")
+    program = on_path("node")
+    if _major_version(program) < NODE_MAJOR:
+        pytest.skip(f"needs Node {NODE_MAJOR} or later on PATH")
+    return program
+
+
+@functools.cache
+def _major_version(program):
+    return int(subprocess.check_output([program, "--version"], text=True).removeprefix("v").partition(".")[0])
 
 
 def npm_program(name):
@@ -53,10 +63,8 @@ def npm_program(name):
 def npx(name):
     """The same program started as users start it: npx, then a shell, then the program."""
     npm_program(name)
-    node_bin = Path(node()).parent
-    path = f"PATH={node_bin}{os.pathsep}{os.environ['PATH']}"
     offline = ["--offline", "--no", "--update-notifier=false"]
-    return ["env", path, str(node_bin / "npx"), *offline, "--prefix", str(NODE_MODULES.parent), "--", name]
+    return [on_path("npx"), *offline, "--prefix", str(NODE_MODULES.parent), "--", name]
 
 
 def python_server(name):
@@ -75,3 +83,7 @@ def conformance_server_source():
 
 def pipx():
     return installed(CACHE / "pipx" / "bin" / "pipx", "pipx")
+
+
+def uv():
+    return installed(CACHE / "pipx" / "bin" / "uv", "uv")

@@ -12,8 +12,8 @@ from mcp_cache_proxy.reuse.layer import Layer
 from mcp_cache_proxy.reuse.results import Verdict, judge
 from mcp_cache_proxy.reuse.shelf import Shelf
 from mcp_cache_proxy.reuse.steps import Answer, Deliver
-from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import FileStore
+from mcp_cache_proxy.support.settings import Settings
 from tests.reuse.helpers import text_result
 
 BODY = "word " * 200

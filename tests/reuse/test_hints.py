@@ -7,8 +7,8 @@ import pytest
 from mcp_types.methods import CACHEABLE_METHODS
 
 from mcp_cache_proxy.protocol.hints import CACHEABLE
-from mcp_cache_proxy.protocol.session import Session
-from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.relay.session import Session
+from mcp_cache_proxy.support.settings import Settings
 from tests.real.session import connect
 from tests.support.wire import MCP_CACHE
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from mcp_cache_proxy import model
+from mcp_cache_proxy.search.semantic import model
 
 FACTS = {
     "Parking": "Bicycles may be left in the locked shed behind the canteen.",

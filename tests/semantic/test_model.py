@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from mcp_cache_proxy import model
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.protocol.definitions import definitions
-from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.search.semantic import model
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.tools.definitions import definitions
 
 
 def lay_out(folder, network="onnx/model_quantized.onnx"):

@@ -6,10 +6,11 @@ import re
 
 import pytest
 
-from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.search import Request, Searcher
+from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.search.modes import Searcher
+from mcp_cache_proxy.search.page import Request
 from mcp_cache_proxy.search.semantic import search
-from mcp_cache_proxy.worker import Workers
+from mcp_cache_proxy.support.worker import Workers
 
 
 class Shelf:

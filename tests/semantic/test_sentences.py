@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.search import Request
+from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.search.page import Request
 from mcp_cache_proxy.search.semantic import sentences
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.wordpiece import WordPiece

@@ -18,5 +18,5 @@ def server():
 @pytest.fixture
 def impatient(monkeypatch):
     """Shorter time limits, for stores opened in this process."""
-    monkeypatch.setattr("mcp_cache_proxy.store.link.COMMAND_SECONDS", 0.5)
-    monkeypatch.setattr("mcp_cache_proxy.store.link.PAUSE_SECONDS", 0.5)
+    monkeypatch.setattr("mcp_cache_proxy.store.redis_connection.COMMAND_SECONDS", 0.5)
+    monkeypatch.setattr("mcp_cache_proxy.store.redis_connection.PAUSE_SECONDS", 0.5)

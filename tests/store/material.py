@@ -3,8 +3,8 @@
 import random
 import time
 
-from mcp_cache_proxy.settings import Settings
 from mcp_cache_proxy.store import Entry, new_id, open_store
+from mcp_cache_proxy.support.settings import Settings
 
 _WORDS = ["order", "paid", "shipped", "parcel", "refund", "invoice", "basket", "courier", "delayed", "warehouse"]
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from mcp_cache_proxy.store import Gone, StoreError, new_id
 from mcp_cache_proxy.store.chunks import CHUNK_BYTES
 from mcp_cache_proxy.store.redis import RedisStore
-from mcp_cache_proxy.store_url import check_store_url
+from mcp_cache_proxy.store.url import check_store_url
 from tests.store.material import entry_for, noise, put, store_at
 
 CALL = "call_" + "ab" * 16

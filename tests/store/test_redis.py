@@ -7,10 +7,10 @@ from urllib.parse import quote
 
 import pytest
 
-from mcp_cache_proxy.errors import UserError
 from mcp_cache_proxy.store import Damaged, Gone, Unavailable, chunks
 from mcp_cache_proxy.store.redis import RedisStore
-from mcp_cache_proxy.store_url import check_store_url
+from mcp_cache_proxy.store.url import check_store_url
+from mcp_cache_proxy.support.errors import UserError
 from tests.store.material import log_text, noise, put, store_at
 from tests.store.servers import RedisServer, make_certificate
 from tests.support.wire import proxy, text_of

@@ -8,7 +8,7 @@ import shutil
 
 import tiktoken
 
-from mcp_cache_proxy import tokens
+from mcp_cache_proxy.support import tokens
 
 CLAUDE_MARGIN = 1.5
 TOKENS = {"claude-code": 25_000, "claude-desktop": 25_000, "cursor": 30_000}

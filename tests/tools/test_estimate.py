@@ -7,7 +7,7 @@ import uuid
 
 import pytest
 
-from mcp_cache_proxy import tokens
+from mcp_cache_proxy.support import tokens
 from tests.relay.ends import ends, text_result
 from tests.tools.measures import count, cut_to_tokens, orders, prose
 

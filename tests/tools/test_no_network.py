@@ -5,7 +5,7 @@ import json
 import psutil
 import pytest
 
-from mcp_cache_proxy import tokens
+from mcp_cache_proxy.support import tokens
 from tests.relay.ends import SIX, family
 from tests.support.wire import proxy
 from tests.tools.measures import cut_to_tokens, install_vocabulary, orders, prose

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.model import Model
+from mcp_cache_proxy.search.semantic.model import Model
 from mcp_cache_proxy.search.semantic.wordpiece import WordPiece
+from mcp_cache_proxy.support.errors import UserError
 
 Floats = NDArray[np.float32]
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from mcp_cache_proxy.model import Model
+from mcp_cache_proxy.search.semantic.model import Model
 
 
 class Job(NamedTuple):

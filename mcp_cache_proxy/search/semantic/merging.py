@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from mcp_cache_proxy.formats import View
-from mcp_cache_proxy.search.ranking import Candidate
+from mcp_cache_proxy.documents.part import Part
 from mcp_cache_proxy.search.semantic.job import Match
 from mcp_cache_proxy.search.semantic.sentences import Sentence
-from mcp_cache_proxy.search.text import TextSearch
+from mcp_cache_proxy.search.text.ranking import Candidate
+from mcp_cache_proxy.search.text.search import TextSearch
 
-Place = tuple[View, int]
+Place = tuple[Part, int]
 
 _MOST_HITS = 50
 _LEAST_SIMILARITY = 0.15

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from mcp_cache_proxy.formats import Focus, View
-from mcp_cache_proxy.formats.base import Hit
-from mcp_cache_proxy.formats.flow import Flow
-from mcp_cache_proxy.search.hits import USUAL_CHARS, fill_page
-from mcp_cache_proxy.search.keywords import Keywords
+from mcp_cache_proxy.documents.part import Focus, Part, Passage
+from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
-from mcp_cache_proxy.search.ranking import Candidate
 from mcp_cache_proxy.search.semantic.merging import Close, Merger, Ranking, place_of
-from mcp_cache_proxy.search.text import TextSearch
+from mcp_cache_proxy.search.text.hits import USUAL_CHARS, fill_page
+from mcp_cache_proxy.search.text.keywords import Keywords
+from mcp_cache_proxy.search.text.ranking import Candidate
+from mcp_cache_proxy.search.text.search import TextSearch
 
 # A page ends at a hit with less than this share of the best score: early where nobody asked for hits by meaning.
 _LEAST_SHARE = {"text": 0.72, "semantic": 0.65}
@@ -44,7 +43,7 @@ def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
     hits = leading[request.offset :][:most]
     room = request.room(USUAL_CHARS, 600) - sum(map(_length, hits))
     usual = not (request.limit or request.offset)
-    taken: dict[View, set[int]] = {}
+    taken: dict[Part, set[int]] = {}
     while (at := request.offset + len(hits)) < total and len(hits) < most and (room > _LEAST_ROOM - 50 or not hits):
         rivals = following[at - len(leading) :][:8]
         if usual and at > len(leading) and merger.falls_off(rivals[0], _LEAST_SHARE[request.mode]):
@@ -78,20 +77,20 @@ def _keyword_hits(merger: Merger, text: TextSearch, request: Request) -> tuple[l
 
 def _show(
     rivals: Sequence[Candidate | Close], best: bool, room: int, taken: set[int], text: TextSearch, request: Request
-) -> Hit:
+) -> Passage:
     """The first of the rivals, at greater length the more it stands out."""
     close, (view, number) = rivals[0], place_of(rivals[0])
     if isinstance(close, Candidate):
         focus, size = text.keywords, _PLAIN_ROOM
     else:
         # In running text the sentence is the hit. In a record, all its words would match too many fields.
-        words = close.sentence.words if isinstance(view, Flow) else " ".join(close.match.words[:_TELLING_WORDS])
+        words = close.sentence.words if isinstance(view, Sectioned) else " ".join(close.match.words[:_TELLING_WORDS])
         gaps = (rival.match.score - close.match.score for rival in rivals if isinstance(rival, Close))
         share = int(room / sum(math.exp(gap / _SCORE_SPREAD) for gap in gaps))
         focus, size = Keywords(words), _PLAIN_ROOM if request.limit else min(max(share, _LEAST_ROOM), _MOST_ROOM)
     if request.context_lines is not None:
         return view.show_lines(number, focus, request.context_lines, min(400 + 240 * request.context_lines, room))
-    if not isinstance(view, Flow):
+    if not isinstance(view, Sectioned):
         return view.show(number, focus, size, taken)
     passage = view.passages[number].partition("\x02")[0]
     if best and len(passage) < min(room, _MOST_ROOM):

@@ -10,12 +10,12 @@ from collections import Counter
 
 import numpy as np
 
-from mcp_cache_proxy import worker
-from mcp_cache_proxy.model import Model
 from mcp_cache_proxy.search.semantic.encoder import Encoder, Floats, unit
 from mcp_cache_proxy.search.semantic.job import Job, Match, Outcome
+from mcp_cache_proxy.search.semantic.model import Model
 from mcp_cache_proxy.search.semantic.vectors import Vectors
-from mcp_cache_proxy.search.words import STOP_WORDS
+from mcp_cache_proxy.search.text.words import STOP_WORDS
+from mcp_cache_proxy.support import worker
 
 _MOST_WORDS = 5000
 _MOST_QUERY_WORDS = 16

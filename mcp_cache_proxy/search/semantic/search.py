@@ -7,17 +7,17 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Protocol
 
-from mcp_cache_proxy.errors import UserError
-from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.formats.base import stack
-from mcp_cache_proxy.model import Model
+from mcp_cache_proxy.documents.part import stack
+from mcp_cache_proxy.formats.unwrap import Document
 from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.semantic import job
 from mcp_cache_proxy.search.semantic.merging import Close, Ranking
+from mcp_cache_proxy.search.semantic.model import Model
 from mcp_cache_proxy.search.semantic.reply import reply
 from mcp_cache_proxy.search.semantic.sentences import Sentence, sentences_of
-from mcp_cache_proxy.search.text import TextSearch
-from mcp_cache_proxy.worker import Overrun, Workers
+from mcp_cache_proxy.search.text.search import TextSearch
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.worker import Overrun, Workers
 
 FIRST_SECONDS = 3.8
 LATER_SECONDS = 0.2

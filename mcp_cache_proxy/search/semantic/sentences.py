@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mcp_cache_proxy.formats import Document, View
+from mcp_cache_proxy.documents.part import Part
+from mcp_cache_proxy.formats.unwrap import Document
 
 _USUAL_WORDS, _MOST_WORDS, _HEADING_WORDS = 24, 38, 8
 _MOST_CHARS = 6_000_000
@@ -30,7 +31,7 @@ _WORD = r"[A-Z]{2,30}(?![a-z])|[A-Za-zÀ-ɏ][a-zß-ɏ]{1,30}|\b[aI]\b"
 
 
 class Sentence(NamedTuple):
-    view: View
+    view: Part
     passage: int
     heading: str
     words: str
@@ -58,7 +59,7 @@ def sentences_of(document: Document) -> tuple[list[Sentence], float]:
     return sentences, read / total if (total := sum(len(view.passages) for view in document.parts)) else 1
 
 
-def _passages(document: Document) -> Iterator[tuple[View, int]]:
+def _passages(document: Document) -> Iterator[tuple[Part, int]]:
     """In order; a long part in several sweeps, so that stopping early leaves a sample of all of it."""
     for view in sorted(document.parts, key=lambda part: len(part.text)):
         count = len(view.passages)

@@ -1,0 +1,1 @@
+"""The MCP clients on this machine: their config files, and checks of the set-up."""

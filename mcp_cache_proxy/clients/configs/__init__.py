@@ -1,0 +1,10 @@
+"""MCP clients' config files: finding them, and putting their servers behind the proxy or back.
+
+`locations` finds the files, `files` reads and writes them, `syntax` parses them and `servers` finds
+their entries. `plans` decides each change, `editing` makes it out of `splices`, and `diff` and
+`advice` describe it.
+"""
+
+from mcp_cache_proxy.clients.configs.survey import ConfigStatus, ServerStatus, survey_configs
+
+__all__ = ["ConfigStatus", "ServerStatus", "survey_configs"]

@@ -1,0 +1,96 @@
+"""A minimal MCP client, with which `demo` and `doctor` talk to a server through the real proxy."""
+
+import contextlib
+import itertools
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+
+from mcp_cache_proxy import __version__
+from mcp_cache_proxy.protocol import messages
+from mcp_cache_proxy.support import jsontext
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import Json
+
+LEGACY, MODERN = "2025-11-25", "2026-07-28"
+
+
+class Refused(UserError):
+    """The server answered with an error."""
+
+
+class Probe:
+    def __init__(self, process: subprocess.Popen[bytes], name: str, seconds: float) -> None:
+        self._process, self._seconds = process, seconds
+        self._info = {"name": name, "version": __version__}
+        self._meta: Json = {}
+        self._ids = itertools.count(1)
+        self.stray_lines = 0
+        """Lines on the server's output that are no messages."""
+
+    def greet(self) -> tuple[str, str]:
+        """The server's name and the revision that it speaks."""
+        try:
+            hello = self.request("initialize", protocolVersion=LEGACY, capabilities={}, clientInfo=self._info)
+        except Refused:
+            own = {"protocolVersion": MODERN, "clientCapabilities": {}, "clientInfo": self._info}
+            self._meta = {"_meta": {messages.SPEC_META + key: value for key, value in own.items()}}
+            hello = self.request("server/discover")
+        else:
+            self._send({"method": "notifications/initialized"})
+        info = hello.get("serverInfo") or messages.dig(hello, "_meta", messages.SPEC_META + "serverInfo")
+        return str(messages.dig(info, "name") or "The server"), str(hello.get("protocolVersion", MODERN))
+
+    def tools(self) -> list[Json]:
+        tools, page = [], self.request("tools/list")
+        for _ in range(1000):
+            tools += page.get("tools", [])
+            if page.get("nextCursor") is None:
+                break
+            page = self.request("tools/list", cursor=page["nextCursor"])
+        return tools
+
+    def call(self, tool: str, /, **arguments: object) -> str:
+        result = self.request("tools/call", name=tool, arguments=arguments)
+        return "\n".join(block["text"] for block in result["content"] if "text" in block)
+
+    def request(self, method: str, /, **params: object) -> Json:
+        request_id = next(self._ids)
+        self._send({"id": request_id, "method": method, "params": params | self._meta})
+        timer = threading.Timer(self._seconds, self._process.terminate)
+        timer.start()
+        try:
+            for line in self._process.stdout or ():
+                if not (message := messages.parse(line)):
+                    self.stray_lines += not line.isspace()
+                elif message.id == request_id and not message.method:
+                    if message.result:
+                        return jsontext.loads(message.result, dict)
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        self._process.wait(0.3)  # The error may be the proxy's word that the server died.
+                        break
+                    raise Refused(f"The server refused {method}: {messages.dig(message.error, 'message')}")
+            if timer.finished.is_set():
+                raise UserError(f"The server did not answer {method} within {self._seconds:g} seconds.")
+            raise UserError(f"The server exited with status {self._process.wait()} before it answered {method}.")
+        finally:
+            timer.cancel()
+
+    def _send(self, message: Json) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError):
+            self._process.stdin.write(messages.encode(message))
+            self._process.stdin.flush()
+
+
+@contextlib.contextmanager
+def through_proxy(arguments: Sequence[str], client: str, seconds: float = 60) -> Iterator[Probe]:
+    """`arguments` are the proxy's options and the server's command. The server's stderr is the caller's."""
+    command = [sys.executable, "-P", "-m", "mcp_cache_proxy", *arguments]
+    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    try:
+        yield Probe(process, client, seconds)
+    finally:
+        with contextlib.suppress(OSError):
+            process.communicate()

@@ -1,0 +1,1 @@
+"""The one shape that formats give and all else takes."""

@@ -1,0 +1,65 @@
+"""Cutting text at natural breaks."""
+
+from collections.abc import Iterator
+
+from mcp_cache_proxy.documents.part import Focus
+
+SNIPPET_CHARS = 480
+"""Around a match in an endless line, which has no paragraph or record to show."""
+
+_BREAKS = ("\n\n", "\n\r\n", "\n+\n", "\n \n", "\n-\n", ".\n", "\n", ". ", "。", "},", ", ", " ", ";", ",")
+_SHORTEST_PASSAGE, _LONGEST_PASSAGE = 350, 1000
+
+
+def passage_starts(text: str, start: int, end: int) -> Iterator[int]:
+    """Split a stretch of text into passages of a paragraph or a few."""
+    while True:
+        yield start
+        if end - start <= 2 * _SHORTEST_PASSAGE:
+            return
+        limit = min(start + _LONGEST_PASSAGE, end - 100)
+        for mark in _BREAKS:
+            if (found := text.find(mark, start + _SHORTEST_PASSAGE, limit)) >= 0:
+                start = found + len(mark)
+                break
+        else:
+            start = limit
+
+
+def frame(text: str, start: int, end: int, room: int) -> tuple[int, int]:
+    """Widen a span to about `room` characters. What follows a match says more than what precedes it."""
+    end = min(end, start + room)
+    spare = room - (end - start)
+    low = max(start - max(spare * 3 // 10, spare - (len(text) - end)), 0)
+    if low:
+        low = next((at + len(mark) for mark in _BREAKS if (at := text.find(mark, low, start)) >= 0), low)
+    high = low + room
+    if high < len(text):
+        least = max(end, high - room // 8)
+        high = next((at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, least, high)) >= 0), high)
+    return low, min(high, len(text))
+
+
+def marked(text: str, low: int, high: int) -> str:
+    """A slice, with an ellipsis where it cuts a line."""
+    lead = "…" if low and text[low - 1] != "\n" else ""
+    whole = "\n" in text[max(high - 1, 0) : high + 1] or not text[high : high + 200].strip()
+    return lead + text[low:high].strip("\r\n").rstrip() + ("" if whole else "…")
+
+
+def excerpt(text: str, focus: Focus, room: int) -> str:
+    if len(text) <= room:
+        return text
+    return marked(text, *frame(text, *focus.window(text, room * 2 // 3), room))
+
+
+def lines_around(text: str, start: int, end: int, count: int, room: int) -> tuple[int, int]:
+    """The lines of a span and `count` more on each side; where those exceed the room, the span's surroundings."""
+    low, high = start + 1, max(end - 1, start) - 1
+    for _ in range(min(count, room) + 1):
+        low = text.rfind("\n", max(start - room, 0), max(low - 1, 0)) + 1 or max(start - room, 0)
+        high = found if (found := text.find("\n", high + 1, end + room)) >= 0 else min(end + room, len(text))
+    if high - low <= room:
+        return low, high
+    low = max(low, min(start - max(room - (end - start), 0) // 2, high - room))
+    return low, low + room

@@ -1,0 +1,1 @@
+"""JSON, and the data that is spelled like it."""

@@ -1,0 +1,1 @@
+"""Text that reads from top to bottom."""

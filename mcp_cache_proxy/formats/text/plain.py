@@ -1,0 +1,19 @@
+"""Any text: the fallback."""
+
+from mcp_cache_proxy.documents.part import clip, stack
+from mcp_cache_proxy.documents.sections import Sectioned
+from mcp_cache_proxy.support.units import plural
+
+
+class Plain(Sectioned):
+    @classmethod
+    def start_in(cls, text: str) -> int | None:
+        return 0
+
+    def outline(self, room: int) -> str:
+        ending = self.text[max(room // 2, len(self.text) - room // 5) :].strip()
+        return stack(
+            f"{plural(self.text.count(chr(10)) + 1, 'line')}. Starts:",
+            clip(self.text[:room].strip(), room // 2),
+            ending and f"Ends:\n…{ending}",
+        )

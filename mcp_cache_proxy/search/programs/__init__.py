@@ -1,0 +1,1 @@
+"""The modes whose queries are programs. They run in the worker."""

@@ -1,0 +1,1 @@
+"""What every other folder uses: the platform, units, limits, tokens and the worker."""

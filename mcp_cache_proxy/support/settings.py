@@ -1,0 +1,49 @@
+"""What the user asked for, and the limits that follow from it."""
+
+from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from mcp_cache_proxy.support.client_names import client_named
+from mcp_cache_proxy.support.limits import CLIENTS, NO_CAP, Limits
+
+
+class Settings(Struct, frozen=True):
+    """One field for each option of the proxy, and what it finds in its surroundings."""
+
+    cache_dir: Path = field(default_factory=lambda: Path.home() / ".mcp-cache")
+    store_url: str | None = None
+    client: str | None = None
+    max_tokens: int | None = None
+    max_bytes: int = 900_000
+    ttl_seconds: float = 3600
+    max_disk_bytes: int = 10**9
+    chunk_chars: int = 10_000
+    compression: bool = True
+    exempt: tuple[str, ...] = ()
+    tools: str = "all"
+    debug: bool = False
+    model_dir: Path | None = None
+    semantic: bool = False
+    """Whether the extra and its model are there, so that the mode may be advertised."""
+    reuse: tuple[str, ...] = ()
+    reuse_across_runs: bool = False
+    revalidate: tuple[str, ...] = ()
+    hint_ttl: tuple[str, ...] = ()
+    hint_scope: str | None = None
+    hint_overwrite: bool = False
+    claude_code_tokens: int | None = None
+    """Claude Code's own MAX_MCP_OUTPUT_TOKENS."""
+
+    def limits(self, client_name: str = "", tool_chars: int | None = None) -> Limits:
+        """The limits for a client that gave this name, and a tool that declared `anthropic/maxResultSizeChars`."""
+        limits = CLIENTS[self.client or client_named(client_name)]
+        if self.max_tokens:
+            limits = Limits(limits.client, self.max_tokens, limits.token_margin, has_shell=limits.has_shell)
+        elif limits.client == "claude-code" and tool_chars:
+            limits = replace(limits, tokens=NO_CAP, chars=min(tool_chars, 500_000))
+        elif limits.client == "claude-code" and self.claude_code_tokens:
+            limits = replace(limits, tokens=self.claude_code_tokens)
+        whole = self.max_bytes if limits.client in ("claude-desktop", "generic") else NO_CAP
+        return replace(limits, text_bytes=min(limits.text_bytes, self.max_bytes), result_bytes=whole)
