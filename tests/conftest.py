@@ -31,6 +31,7 @@ def home(request, tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith("MCP_CACHE_") or name == "MAX_MCP_OUTPUT_TOKENS":
             monkeypatch.delenv(name)
+    monkeypatch.setenv("MCP_CACHE_STRICT", "1")
     # Where the model is at hand, a search without a good hit uses it. Only its own tests want that.
     if request.path.parent.name != "semantic":
         monkeypatch.setenv("HF_HUB_CACHE", str(folder / "no-models"))

@@ -9,9 +9,10 @@ import pytest
 
 from mcp_cache_proxy.cli import SUBCOMMANDS
 from mcp_cache_proxy.cli.proxy import proxy as proxy_command
-from mcp_cache_proxy.documents import part
-from mcp_cache_proxy.formats import registry
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.documents import part, sections
+from mcp_cache_proxy.formats import looks, registry
+from mcp_cache_proxy.formats.unwrap import document_of
+from mcp_cache_proxy.support import wording
 from mcp_cache_proxy.support.limits import CLIENTS, NO_CAP
 from mcp_cache_proxy.tools.outline import describe
 from tests.support.fixtures import ROOT
@@ -28,19 +29,21 @@ def shown(found):
     if found["command"]:
         output = cli(*shlex.split(found["command"])).stdout.decode()
     elif found["file"]:
-        output = describe(Document([(ROOT / found["file"]).read_text()]), 680) + "\n"
+        output = describe(document_of([(ROOT / found["file"]).read_text()]), 680) + "\n"
     else:  # The id is random, and the estimate of the tokens read moves with it.
         output = re.sub(r"resp_\w+", "resp_5be1c0a97d32", cli("demo").stdout.decode().partition("\n4. ")[0])
     return f"{found['opening']}{output}```"
 
 
+EXAMPLE = r"```console\n\$ mcp-cache (?P<command>.*)\n|<!-- (?:demo|outline of (?P<file>\S+)) -->\n```text\n"
+
+
 @pytest.mark.parametrize(
-    "path", [ROOT / "README.md", ROOT / "docs/tools.md", ROOT / "docs/formats.md"], ids=lambda path: path.name
+    "path", [path for path in PAGES if re.search(EXAMPLE, path.read_text())], ids=lambda path: path.name
 )
 def test_examples_are_real(path, monkeypatch):
     monkeypatch.chdir(ROOT)
-    opening = r"```console\n\$ mcp-cache (?P<command>.*)\n|<!-- (?:demo|outline of (?P<file>\S+)) -->\n```text\n"
-    real, count = re.subn(rf"(?P<opening>{opening})(?s:.*?)```", shown, path.read_text())
+    real, count = re.subn(rf"(?P<opening>{EXAMPLE})(?s:.*?)```", shown, path.read_text())
     if os.environ.get("UPDATE_DOCS"):
         path.write_text(real)
     assert count
@@ -73,10 +76,12 @@ def test_the_tools_and_their_arguments_are_documented():
 
 
 def test_the_format_in_the_architecture_page_works(monkeypatch):
-    names = vars(part) | {"Sectioned": sections.Sectioned, "Iterable": Iterable}
+    names = (
+        vars(part) | vars(looks) | vars(wording) | {"re": re} | {"Sectioned": sections.Sectioned, "Iterable": Iterable}
+    )
     exec(re.search(r"(?s)```python\n(.*?)```", page("architecture"))[1], names)
     monkeypatch.setattr(registry, "FORMATS", (names["Ini"], *registry.FORMATS))
-    document = Document(["[db]\nhost = a\n[mail]\nhost = b\n"])
+    document = document_of(["[db]\nhost = a\n[mail]\nhost = b\n"])
     assert describe(document, 100) == "Sections: db; mail"
     assert document.main.trail(1) == ("mail",)
 

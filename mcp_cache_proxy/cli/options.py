@@ -103,6 +103,8 @@ proxy_options = _together(
         default="all",
         help="minimal adds only query_response and get_chunk.",
     ),
+    option("--find", multiple=True, metavar="GLOB", help="Add the find argument to these tools only. Repeatable."),
+    option("--no-find", is_flag=True, help="Add the find argument to no tool."),
     model_option,
     option(
         "--reuse",

@@ -8,7 +8,7 @@ from click.shell_completion import CompletionItem
 from mcp_cache_proxy.cli.options import json_option, model_option, store_options
 from mcp_cache_proxy.cli.output import echo, echo_json, printable
 from mcp_cache_proxy.cli.stored import complete_id, opened, response_named
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.formats.unwrap import document_of
 from mcp_cache_proxy.search.modes import Searcher, mode_of
 from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.store import is_id
@@ -61,7 +61,7 @@ def query(
         if is_id(source):
             searcher = response_named(context, source).searcher
         else:
-            searcher = Searcher(Document([_read(source)]), context.workers, context.settings.model_dir)
+            searcher = Searcher(document_of([_read(source)]), context.workers, context.settings.model_dir)
         page = searcher.search(request)
     if not as_json:
         echo(page.render().replace("repeat with offset=", "repeat with --offset "))

@@ -1,16 +1,15 @@
 """What a format provides, and what it may ask of a query."""
 
-import re
 from collections.abc import Container, Iterable, Sequence
 from typing import ClassVar, NamedTuple, Protocol, Self
 
+from mcp_cache_proxy.documents.address import Address
+from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.support.jsontext import Buffer
+from mcp_cache_proxy.support.wording import clip
 
 Trail = tuple[str, ...]
 """The headings, keys or definitions above a passage, outermost first."""
-
-HEAD_CHARS = 12_000
-"""How much of a text is read to recognise it."""
 
 
 class Focus(Protocol):
@@ -32,12 +31,15 @@ class NoFocus:
 
 
 class Passage(NamedTuple):
-    where: str
+    """A piece of a part, as it is shown."""
+
+    address: Address
     text: str
     covers: Sequence[int] = ()
     """The passages that the text shows, at least in part."""
     header: str = ""
     """Said once above all hits that share it, such as a table's columns."""
+    trail: Trail = ()
 
 
 class Example(NamedTuple):
@@ -105,9 +107,43 @@ class Part:
         """The matching lines with `count` more on each side. A format without lines just shows more."""
         return self.show(index, focus, room)
 
-    def key(self, index: int, focus: Focus) -> str:
-        """The shortest way to tell this hit from a near-identical one."""
-        return self.show(index, focus, 80).where
+    def place(self, address: Address) -> str:
+        """An address in this part, as a reply prints it."""
+        return " ".join(filter(None, (self.label, str(address))))
+
+    def where(self, passage: Passage) -> str:
+        """The place of a passage, and the names above it."""
+        trail = passage.trail if len(passage.trail) <= 3 else (passage.trail[0], *passage.trail[-2:])
+        return " · ".join(filter(None, (self.place(passage.address), " › ".join(clip(name, 90) for name in trail))))
+
+    def address(self, index: int, focus: Focus) -> Address:
+        """The place of the match in a passage, without the cost of showing it."""
+        return self.show(index, focus, 80).address
+
+    def read(self, address: Address) -> Sequence[Passage]:
+        """All that stands at an address, whole, as a person would read it. Empty if the address is not in this part.
+
+        A name may fit several places. Lines are the document's to read.
+        """
+        return ()
+
+    def read_all(self) -> str:
+        """The whole part, as a person would read it."""
+        return self.text
+
+    def names(self) -> Iterable[str]:
+        """The names that `read` knows, for offering the nearest."""
+        return ()
+
+    @property
+    def tables(self) -> Sequence[Table]:
+        """In order. Built once, whatever is asked."""
+        return ()
+
+    @property
+    def controls(self) -> Table | None:
+        """Of a page: `ref`, `role`, `name`, `value`, `state`."""
+        return None
 
     def trail(self, index: int) -> Trail:
         return ()
@@ -143,46 +179,10 @@ class Part:
         """What a regular expression runs over."""
         return self.text
 
+    def owner(self, unit: int) -> str:
+        """The row, record or section that one of the `units` belongs to, as a report of changes names it."""
+        return ""
+
     def units(self) -> Sequence[str]:
         """What is compared to tell how two results differ."""
         return self.text.split("\n")
-
-
-def head_lines(text: str, start: int = 0) -> list[str]:
-    """Whole lines from one place in the text, without the blank ones."""
-    lines = text[start : start + HEAD_CHARS].split("\n")
-    whole = lines[bool(start) : -1 if start + HEAD_CHARS < len(text) else None]
-    return [line.rstrip() for line in whole[:200] if line and not line.isspace()]
-
-
-def share(pattern: str, lines: Sequence[str]) -> float:
-    """The part of the lines whose start matches."""
-    matches = re.compile(pattern).match
-    return sum(matches(line, 0, 300) is not None for line in lines) / max(len(lines), 1)
-
-
-def clip(text: str, room: int) -> str:
-    return text if len(text) <= room else text[: max(room - 1, 0)].rstrip() + "…"
-
-
-def one_line(text: str, room: int) -> str:
-    return clip(" ".join(text[: 8 * room].split()), room)
-
-
-def listing(label: str, items: Iterable[str], total: int, room: int, separator: str = "; ") -> str:
-    """`label: a; b; … 7 more`, or nothing if there are no items."""
-    shown: list[str] = []
-    room -= len(label) + 12
-    for item in items:
-        room -= len(item) + len(separator)
-        if room < 0 and shown:
-            break
-        shown.append(item)
-    if not shown:
-        return ""
-    rest = [f"… {total - len(shown):,} more"] if total > len(shown) else []
-    return label + (":\n" if separator == "\n" else ": ") + separator.join(shown + rest)
-
-
-def stack(*lines: str) -> str:
-    return "\n".join(filter(None, lines))

@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from mcp_cache_proxy.documents.address import Address, Lines
 from mcp_cache_proxy.documents.excerpt import SNIPPET_CHARS, frame, lines_around, marked, passage_starts
-from mcp_cache_proxy.documents.part import Focus, Part, Passage, Trail, clip
+from mcp_cache_proxy.documents.part import Focus, Part, Passage, Trail
 
 
 def aside(text: str) -> str:
@@ -38,9 +39,9 @@ class Sectioned(Part):
         """Where in the body each section starts, in order."""
         return ()
 
-    def locator(self, line: int) -> str:
+    def locator(self, line: int) -> Address:
         """Where a line of the body, counted from 0, is to be found."""
-        return f"line {line + self.first_line}"
+        return Lines(line + self.first_line, line + self.first_line)
 
     @cached_property
     def layout(self) -> _Layout:
@@ -96,7 +97,7 @@ class Sectioned(Part):
         low, high = frame(text, start, end, min(room, SNIPPET_CHARS) if endless and not self.has_asides else room)
         covers = range(first + bisect_right(offsets, low), first + bisect_right(offsets, high - 1) + 1)
         line = self._lines_before[first] + text.count("\n", 0, start)
-        return Passage(self._where(line, self.trail(index)), marked(text, low, high), covers)
+        return Passage(self.locator(line), marked(text, low, high), covers, trail=self.trail(index))
 
     def show_lines(self, index: int, focus: Focus, count: int, room: int) -> Passage:
         first = bisect_right(self._lines_before, max(self._lines_before[index] - count - 1, -1), hi=index + 1)
@@ -106,15 +107,13 @@ class Sectioned(Part):
         text, before = "".join(pieces), sum(map(len, pieces[: index - first]))
         start, end = (before + at for at in focus.window(pieces[index - first], room))
         line = self._lines_before[first] + text.count("\n", 0, start)
-        return Passage(self._where(line, self.trail(index)), marked(text, *lines_around(text, start, end, count, room)))
+        return Passage(
+            self.locator(line), marked(text, *lines_around(text, start, end, count, room)), trail=self.trail(index)
+        )
 
-    def key(self, index: int, focus: Focus) -> str:
+    def address(self, index: int, focus: Focus) -> Address:
         piece = self._piece(index)
         return self.locator(self._lines_before[index] + piece.count("\n", 0, focus.window(piece, 80)[0]))
-
-    def _where(self, line: int, trail: Trail) -> str:
-        names = trail if len(trail) <= 3 else (trail[0], *trail[-2:])
-        return " · ".join(filter(None, (self.locator(line), " › ".join(clip(name, 90) for name in names))))
 
     def _belongs(self, following: int, index: int) -> bool:
         """Whether a later passage is in the same section as this one, or in a section under it."""

@@ -3,14 +3,14 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
+from mcp_cache_proxy.documents import binary
+from mcp_cache_proxy.documents.document import Document, Note, placed
 from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.formats import binary
+from mcp_cache_proxy.documents.plain import Plain
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.formats.json.spellings import find_data, json_lines
 from mcp_cache_proxy.formats.json.values import decode, json_path
-from mcp_cache_proxy.formats.text.plain import Plain
 
 NOTE_CHARS = 1500
 """Text up to this long beside the data is a note, which the summary repeats."""
@@ -24,35 +24,20 @@ _NOTICE = (
 )
 
 
-class Note(Plain):
-    """Short text around the data: a page's address, a warning, a paging notice."""
+def document_of(texts: Sequence[str], plain: bool = False) -> Document:
+    """With `plain`, no format is tried: the way out when one has failed."""
+    if plain:
+        return Document(texts, [Plain("\n".join(texts))])
+    unwrapping = _Unwrapping(texts)
+    return Document(texts, list(unwrapping.parts()), unwrapping.blobs)
 
 
-class Document:
-    def __init__(self, texts: Sequence[str], plain: bool = False) -> None:
-        """With `plain`, no format is tried: the way out when one has failed."""
-        self.texts = texts
+class _Unwrapping:
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts, self.text = texts, "\n".join(texts)
         self.blobs: list[binary.Blob] = []
-        self.parts: list[Part] = [Plain(self.text)] if plain else list(self._blocks())
 
-    @cached_property
-    def text(self) -> str:
-        return "\n".join(self.texts)
-
-    @cached_property
-    def main(self) -> Part:
-        """The part that the result is about."""
-        wrappers = [part for part in self.parts if isinstance(part, Note) or getattr(part, "elsewhere", None)]
-        return max(self.parts, key=lambda part: (part not in wrappers, len(part.text)), default=Plain(""))
-
-    @cached_property
-    def sources(self) -> list[Part]:
-        """What the parts leave out, such as markup, as plain text."""
-        if self.blobs:
-            return [Plain(self.text)]
-        return [_placed(Plain(part.text), part.first_line, part.label) for part in self.parts if not part.verbatim]
-
-    def _blocks(self) -> Iterator[Part]:
+    def parts(self) -> Iterator[Part]:
         texts = self.texts
         records = [text for text in texts if text.startswith("{") and text.rstrip().endswith("}")]
         if len(records) > 2 and sum(map(len, records)) > 0.8 * sum(map(len, texts)):
@@ -85,7 +70,7 @@ def _unwrap(text: str, line: int, label: str = "", depth: int = 0, alone: bool =
         return
     text = text.removeprefix("\ufeff")
     if len(text) <= NOTE_CHARS and not alone:
-        yield _placed(Note(text), line, label)
+        yield placed(Note(text), line, label)
         return
     start, end, inner = _core(text) if depth < _MAX_WRAPPERS else (0, len(text), Plain(text))
     yield from _unwrap(text[:start], line, label, depth + 1)
@@ -93,10 +78,10 @@ def _unwrap(text: str, line: int, label: str = "", depth: int = 0, alone: bool =
     if isinstance(inner, str):
         yield from _unwrap(inner, line if len(inner) == end - start else 1, label, depth + 1, alone=True)
     elif isinstance(inner, Json):
-        _placed(inner, line, label)
+        placed(inner, line, label)
         yield from _with_field(inner, depth)
     else:
-        yield _placed(inner, line, label)
+        yield placed(inner, line, label)
     if end < len(text):
         yield from _unwrap(text[end:], line + text.count("\n", start, end), label, depth + 1)
 
@@ -149,12 +134,7 @@ def _with_field(view: Json, depth: int) -> Iterator[Part]:
     parts = list(_unwrap(decode(field.raw), 1, json_path(field.keys), depth + 1, alone=True))
     if len(parts) == 1 and isinstance(parts[0], Json):
         merged = bytes(view.root.raw).replace(bytes(field.raw), bytes(parts[0].root.raw), 1).decode()
-        yield _placed(Json(merged), view.first_line, view.label)
+        yield placed(Json(merged), view.first_line, view.label)
     else:
         view.elsewhere = field.keys
         yield from (view, *parts)
-
-
-def _placed(view: Part, line: int, label: str) -> Part:
-    view.first_line, view.label = line, label
-    return view

@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mcp_cache_proxy.documents.part import clip, stack
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.documents.document import Document
+from mcp_cache_proxy.formats.unwrap import document_of
 from mcp_cache_proxy.search.page import MAX_QUERY_CHARS, Page, Request
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.model import find_model, is_ready
 from mcp_cache_proxy.search.text.index import Index
 from mcp_cache_proxy.search.text.search import TextSearch
 from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.wording import clip, stack
 from mcp_cache_proxy.support.worker import TIME_LIMIT_SECONDS, Overrun, Workers
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Searcher:
         except UserError:
             raise
         except Exception:  # A format that fails on a text must not cost the search.
-            self.document, self._semantic = Document(self.document.texts, plain=True), None
+            self.document, self._semantic = document_of(self.document.texts, plain=True), None
             return self._rank(request, progress)
 
     def _rank(self, request: Request, progress: Progress) -> Page:
@@ -110,7 +111,5 @@ class Searcher:
 
 def _in_worker(texts: Sequence[str], request: Request) -> Page:
     mode = importlib.import_module(f"mcp_cache_proxy.search.programs.{request.mode}")
-    page: Page = mode.search(Document(texts), request)
-        Document(texts), request
-    )
+    page: Page = mode.search(document_of(texts), request)
     return page

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct, field
 
-from mcp_cache_proxy.documents.part import clip, stack
+from mcp_cache_proxy.support.wording import clip, stack
 
 MAX_QUERY_CHARS = 10_000
 

@@ -3,9 +3,9 @@
 import contextlib
 import re
 
-from mcp_cache_proxy.documents.part import clip
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import dumps
+from mcp_cache_proxy.support.wording import clip
 
 _LARGEST = 10**9
 

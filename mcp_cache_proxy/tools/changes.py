@@ -7,9 +7,10 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from mcp_cache_proxy.documents.part import Part, clip, stack
+from mcp_cache_proxy.documents.part import Part
 from mcp_cache_proxy.store import StoreError
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, stack
 from mcp_cache_proxy.tools.responses import Response, Responses
 
 _REMEMBERED = 8

@@ -4,7 +4,6 @@ import contextlib
 import time
 from collections.abc import Callable
 
-from mcp_cache_proxy.documents.part import clip, listing, stack
 from mcp_cache_proxy.protocol.messages import own_result
 from mcp_cache_proxy.search.modes import mode_of
 from mcp_cache_proxy.search.page import Request
@@ -14,6 +13,7 @@ from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.support.limits import Limits
 from mcp_cache_proxy.support.units import format_duration, format_size, plural
+from mcp_cache_proxy.support.wording import clip, listing, stack
 from mcp_cache_proxy.tools import outline
 from mcp_cache_proxy.tools.arguments import Arguments
 from mcp_cache_proxy.tools.context import Context

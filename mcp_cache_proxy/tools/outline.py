@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 
-from mcp_cache_proxy.documents.part import Part, clip, listing, stack
-from mcp_cache_proxy.formats.unwrap import Document, Note
+from mcp_cache_proxy.documents.document import Document, Note
+from mcp_cache_proxy.documents.part import Part
+from mcp_cache_proxy.formats.unwrap import document_of
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _MOST_PARTS = 4
 
@@ -14,7 +16,7 @@ def describe(document: Document, room: int) -> str:
     try:
         return _describe(document, room)
     except Exception:  # A format that fails on a text must not cost the summary.
-        return _describe(Document(document.texts, plain=True), room)
+        return _describe(document_of(document.texts, plain=True), room)
 
 
 def _describe(document: Document, room: int) -> str:

@@ -6,7 +6,8 @@ import threading
 from functools import cached_property
 from pathlib import Path
 
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.documents.document import Document
+from mcp_cache_proxy.formats.unwrap import document_of
 from mcp_cache_proxy.protocol.result import Result
 from mcp_cache_proxy.search.modes import Searcher
 from mcp_cache_proxy.store import Entry, Store, StoreError
@@ -27,9 +28,9 @@ class Response:
     @cached_property
     def searcher(self) -> Searcher:
         try:
-            return Searcher(Document(self.result.texts), self._workers)
+            return Searcher(document_of(self.result.texts), self._workers)
         except Exception:  # A payload that cannot be unwrapped is still text.
-            return Searcher(Document(self.result.texts, plain=True), self._workers)
+            return Searcher(document_of(self.result.texts, plain=True), self._workers)
 
     @property
     def document(self) -> Document:

@@ -4,7 +4,6 @@ import contextlib
 import shlex
 from collections.abc import Sequence
 
-from mcp_cache_proxy.documents.part import clip, stack
 from mcp_cache_proxy.protocol.messages import MARK
 from mcp_cache_proxy.protocol.result import ERROR_PATH, is_image, text_of
 from mcp_cache_proxy.support import jsontext
@@ -12,6 +11,7 @@ from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.support.limits import Limits
 from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.support.units import format_size, plural
+from mcp_cache_proxy.support.wording import clip, stack
 from mcp_cache_proxy.tools import outline
 from mcp_cache_proxy.tools.changes import Change
 from mcp_cache_proxy.tools.context import Context

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import json
 
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.formats.unwrap import document_of
 from mcp_cache_proxy.search.page import Request
 from mcp_cache_proxy.search.text.index import Index
 from mcp_cache_proxy.search.text.search import TextSearch
@@ -12,7 +12,7 @@ from mcp_cache_proxy.support.errors import UserError
 
 
 def exercise(text):
-    document, index_of = Document([text]), functools.cache(Index)
+    document, index_of = document_of([text]), functools.cache(Index)
     for part in document.parts:
         part.outline(600)
         part.example()

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.formats.unwrap import document_of
 from mcp_cache_proxy.search.modes import Searcher
 from mcp_cache_proxy.search.page import Request
 from mcp_cache_proxy.search.semantic import search
@@ -36,7 +36,7 @@ def searcher(model_folder, workers, monkeypatch):
     monkeypatch.setattr(search, "FIRST_SECONDS", 25)  # A busy machine must not change what is found.
 
     def make(text, shelf=None):
-        made = Searcher(Document([text]), workers, model_folder)
+        made = Searcher(document_of([text]), workers, model_folder)
         made.shelf = shelf
         return made
 
@@ -69,7 +69,7 @@ def test_exact_matches_lead_the_merged_ranking(searcher, handbook):
 
 def test_a_word_too_many_leaves_the_keyword_reply_as_it_is(searcher, handbook, workers, tmp_path):
     request = Request("bicycles locked shed whereabouts")
-    assert searcher(handbook).search(request) == Searcher(Document([handbook]), workers, tmp_path).search(request)
+    assert searcher(handbook).search(request) == Searcher(document_of([handbook]), workers, tmp_path).search(request)
 
 
 @pytest.mark.parametrize("query", ["locked shed", "part 99812", "torque_limit"])

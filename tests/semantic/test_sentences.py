@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.formats.unwrap import document_of
 from mcp_cache_proxy.search.page import Request
 from mcp_cache_proxy.search.semantic import sentences
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
@@ -12,7 +12,7 @@ from mcp_cache_proxy.search.semantic.wordpiece import WordPiece
 
 
 def texts(text):
-    return [sentence.text for sentence in sentences.sentences_of(Document([text]))[0]]
+    return [sentence.text for sentence in sentences.sentences_of(document_of([text]))[0]]
 
 
 def test_a_sentence_stands_under_its_heading(handbook):
@@ -41,13 +41,13 @@ def test_lines_that_differ_only_in_numbers_are_read_once():
 def test_a_script_that_repeats_the_page_does_not_take_its_place():
     fact = "Tickets can be returned within a week."
     page = f"<!doctype html><html><head><script>{fact}</script></head><body><p>{fact}</p></body></html>"
-    found = sentences.sentences_of(Document([page]))[0]
+    found = sentences.sentences_of(document_of([page]))[0]
     assert [(sentence.words, sentence.view.weight(sentence.passage)) for sentence in found] == [(fact[:-1], 1)]
 
 
 def test_a_very_long_text_is_sampled_from_end_to_end(handbook, monkeypatch):
     monkeypatch.setattr(sentences, "_MOST_CHARS", len(handbook) // 3)
-    document = Document([handbook])
+    document = document_of([handbook])
     found, share = sentences.sentences_of(document)
     numbers, total = [sentence.passage for sentence in found], len(document.main.passages)
     assert 0.2 < share < 0.5

@@ -9,10 +9,11 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
+from mcp_cache_proxy.documents.address import JsonPath
 from mcp_cache_proxy.documents.excerpt import excerpt
 from mcp_cache_proxy.documents.part import Example, Focus, Passage
 from mcp_cache_proxy.formats.json.records import Json
-from mcp_cache_proxy.formats.json.values import decode, json_path
+from mcp_cache_proxy.formats.json.values import decode
 from mcp_cache_proxy.formats.tables import columns
 from mcp_cache_proxy.support.jsontext import dumps
 
@@ -36,7 +37,7 @@ class Rows(Json):
         if not isinstance(row, dict) or list(row) != self._names:
             return super().show(index, focus, room, taken)
         text = excerpt(_line(row.values()), focus, max(room, 600))
-        return Passage(json_path([position]), text, header=_line(self._names))
+        return Passage(JsonPath((position,)), text, header=_line(self._names))
 
     def outline(self, room: int) -> str:
         return columns.outline(self._names, self._columns, len(self._rows), _line(self._profiled[0].values()), room)

@@ -10,8 +10,9 @@ from typing import Any, overload
 import msgspec
 from msgspec import Raw
 
+from mcp_cache_proxy.documents.address import Address, JsonPath, parse
 from mcp_cache_proxy.documents.excerpt import passage_starts
-from mcp_cache_proxy.documents.part import Example, Focus, NoFocus, Part, Passage, Trail, clip, listing, stack
+from mcp_cache_proxy.documents.part import Example, Focus, NoFocus, Part, Passage, Trail
 from mcp_cache_proxy.formats.json import shape
 from mcp_cache_proxy.formats.json.values import (
     NAMING_KEYS,
@@ -24,6 +25,7 @@ from mcp_cache_proxy.formats.json.values import (
     with_characters,
 )
 from mcp_cache_proxy.support.jsontext import Buffer, dumps
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 RECORD_BYTES = 3000
 """A value up to this size is one passage."""
@@ -166,8 +168,8 @@ class Json(Part):
     def rough_cuts(self) -> list[int]:
         return self.passages.rough_cuts
 
-    def key(self, index: int, focus: Focus) -> str:
-        return json_path(self.passages.node(index)[0].keys)
+    def address(self, index: int, focus: Focus) -> Address:
+        return JsonPath(tuple(self.passages.node(index)[0].keys))
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
         node = self.passages.node(index)[0]
@@ -181,7 +183,7 @@ class Json(Part):
             record, text = node, pruned(self._piece(node, index), focus, room)
         names = "/".join(filter(None, (above.name for above in _ancestors(record) if isinstance(above.key, int))))
         where = json_path(record.keys) + (f" (in {clip(names, 120)})" if names else "")
-        return Passage(where, stack(text, _surroundings(record, room - len(text))))
+        return Passage(parse(where)[0], stack(text, _surroundings(record, room - len(text))))
 
     def outline(self, room: int) -> str:
         shape, records = "Shape: $ = " + self.shape(room * 3 // 4), self._records

@@ -6,8 +6,8 @@ from typing import Any
 
 from msgspec import Raw
 
-from mcp_cache_proxy.documents.part import clip
 from mcp_cache_proxy.support.jsontext import dumps
+from mcp_cache_proxy.support.wording import clip
 
 SAMPLE = 60
 _MOST_KEYS = 40

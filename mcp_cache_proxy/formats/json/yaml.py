@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from mcp_cache_proxy.documents.part import Example, Trail, clip, head_lines, listing, share, stack
+from mcp_cache_proxy.documents.part import Example, Trail
 from mcp_cache_proxy.documents.sections import Sectioned
+from mcp_cache_proxy.formats.looks import head_lines, share
 from mcp_cache_proxy.support import jsontext
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import Buffer
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _KEY = r"""\s*(?:- )*(?:"[^"]*"|'[^']*'|[^\s:#"'{}][^:{}]{0,60}|[\w:./{}-]+):(?: |$)"""
 _NAME = r"""(?m)^(?:- |  )(?:name|title|label): *["']?(.{1,60}?)["']?\r?$"""

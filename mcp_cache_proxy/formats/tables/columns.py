@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from mcp_cache_proxy.documents.part import Example, clip, listing, stack
+from mcp_cache_proxy.documents.part import Example
 from mcp_cache_proxy.formats.json.records import count_by
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _PROFILED_CELLS = 100_000
 _MISSING = frozenset(("", "NA", "N/A", "n/a", "NULL", "null", "None", "NaN", "nan", "\\N", "-", "#N/A", "#DIV/0!"))

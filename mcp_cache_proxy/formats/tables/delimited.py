@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
+from mcp_cache_proxy.documents.address import JsonPath
 from mcp_cache_proxy.documents.excerpt import excerpt
 from mcp_cache_proxy.documents.part import Example, Focus, Part, Passage
 from mcp_cache_proxy.formats.tables import columns
@@ -57,7 +58,7 @@ class Table(Part):
         return self._rows
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
-        return Passage(f"$[{index}]", excerpt(self._rows[index], focus, max(room, 600)), header=self._header)
+        return Passage(JsonPath((index,)), excerpt(self._rows[index], focus, max(room, 600)), header=self._header)
 
     def outline(self, room: int) -> str:
         return columns.outline(self._names, self._profiled, len(self._rows), "".join(self._rows[:1]), room)

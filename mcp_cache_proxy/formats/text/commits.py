@@ -7,9 +7,12 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from mcp_cache_proxy.documents.part import HEAD_CHARS, Focus, Passage, Trail, clip, listing, stack
+from mcp_cache_proxy.documents.address import Name
+from mcp_cache_proxy.documents.part import Focus, Passage, Trail
 from mcp_cache_proxy.documents.sections import Sectioned
+from mcp_cache_proxy.formats.looks import HEAD_CHARS
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _START = r"\n[Cc]ommit:? +'?([0-9a-f]{7,64})\b"
 _HEADER = r".*\n(?:Merge:.*\n)?(?:Author: *(.*)\n)?(?:(?:Author)?Date: *(.*)\n)?(?:Commit.*\n)*\s*(?:Message: *)?(.*)"
@@ -40,8 +43,8 @@ class Commits(Sectioned):
         hit = super().show(index, focus, room, taken)
         commit = self._commits[self._numbers[index]]
         if commit.id in hit.text:
-            return hit._replace(where=hit.where.partition(" · ")[0])
-        return hit._replace(where=f"{commit.id[:12]} · {commit.author} · {commit.date} · {clip(commit.subject, 90)}")
+            return hit._replace(trail=())
+        return hit._replace(address=Name(commit.id[:12]), trail=(commit.author, commit.date, commit.subject))
 
     def outline(self, room: int) -> str:
         commits = self._commits

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from mcp_cache_proxy.documents.part import HEAD_CHARS, Trail, listing, one_line, stack
+from mcp_cache_proxy.documents.part import Trail
 from mcp_cache_proxy.documents.sections import Nesting, Sectioned
+from mcp_cache_proxy.formats.looks import HEAD_CHARS
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import listing, one_line, stack
 
 _FILE = (
     r"diff --git \"?a/.* \"?b/(?P<git>[^\n\"]+)(?:\n(?!diff |@@|commit ).+){0,8}|--- (?P<old>.+)\n\+\+\+ (?P<new>.+)"

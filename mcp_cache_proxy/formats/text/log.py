@@ -4,20 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 
-from mcp_cache_proxy.documents.part import (
-    HEAD_CHARS,
-    Focus,
-    Passage,
-    Trail,
-    clip,
-    head_lines,
-    listing,
-    one_line,
-    share,
-    stack,
-)
+from mcp_cache_proxy.documents.part import Focus, Passage, Trail
 from mcp_cache_proxy.documents.sections import Sectioned
+from mcp_cache_proxy.formats.looks import HEAD_CHARS, head_lines, share
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
 _TIME = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d?/\w{3}/\d{4}:|[A-Z][a-z]{2} [ \d]\d )?\d\d:\d\d:\d\d"
 _STAMPED = rf"[^\s].{{0,45}}?{_TIME}|{_TIME}|\W?(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b"
@@ -79,7 +70,7 @@ class Log(Sectioned):
             if len(text) + len(self.passages[last + 1]) > room // 2:
                 break
             text, last = f"{text}\n{self.passages[last + 1].rstrip()}", last + 1
-        return Passage(hit.where, text, range(first, last + 1))
+        return hit._replace(text=text, covers=range(first, last + 1))
 
     def outline(self, room: int) -> str:
         total = self.text.count("\n") + (not self.text.endswith("\n"))

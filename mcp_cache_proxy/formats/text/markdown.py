@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from mcp_cache_proxy.documents.part import Trail, clip, listing, one_line, stack
+from mcp_cache_proxy.documents.part import Trail
 from mcp_cache_proxy.documents.sections import Nesting, Sectioned, aside
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
 _MARKER = (
     r"\n(?:(?P<fence> {0,3}(?:```|~~~(?!~)))"

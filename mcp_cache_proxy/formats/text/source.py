@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from mcp_cache_proxy.documents.part import Trail, head_lines, listing, one_line, share, stack
+from mcp_cache_proxy.documents.part import Trail
 from mcp_cache_proxy.documents.sections import Nesting, Sectioned
+from mcp_cache_proxy.formats.looks import head_lines, share
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import listing, one_line, stack
 
 _MODIFIERS = r"(?:(?:export|default|public|private|protected|internal|static|final|abstract|async|pub(?:\(\w+\))?) )*+"
 _NOT_CONTROL = (

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from mcp_cache_proxy.documents.part import HEAD_CHARS, Example, clip, listing, one_line, stack
+from mcp_cache_proxy.documents.address import Address, parse
+from mcp_cache_proxy.documents.part import Example
 from mcp_cache_proxy.documents.sections import aside
+from mcp_cache_proxy.formats.looks import HEAD_CHARS
 from mcp_cache_proxy.formats.text.markdown import headings_outline
 from mcp_cache_proxy.formats.web.page import TERM_LEVEL, Page, Writer
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
@@ -134,8 +137,8 @@ class Html(Page["LexborNode"]):
             writer.reset(_UNSEEN_TRAIL)
             writer.add_line(" ".join((node.text() or node.html or "").split()), node)
 
-    def locator(self, line: int) -> str:
-        return self.selector(self.written.anchors[line])
+    def locator(self, line: int) -> Address:
+        return parse(self.selector(self.written.anchors[line]))[-1]
 
     def selector(self, node: LexborNode) -> str:
         """A CSS selector for the element, from the nearest ancestor with an id."""

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from mcp_cache_proxy.documents.part import Trail, clip
+from mcp_cache_proxy.documents.part import Trail
 from mcp_cache_proxy.documents.sections import Nesting, Sectioned
+from mcp_cache_proxy.support.wording import clip
 
 TERM_LEVEL = 7
 """A term in a definition list heads its definition, below any heading."""

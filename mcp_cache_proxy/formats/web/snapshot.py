@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from mcp_cache_proxy.documents.part import HEAD_CHARS, Focus, clip, listing, stack
+from mcp_cache_proxy.documents.address import Address, parse
+from mcp_cache_proxy.documents.part import Focus
+from mcp_cache_proxy.formats.looks import HEAD_CHARS
 from mcp_cache_proxy.formats.text.markdown import headings_outline
 from mcp_cache_proxy.formats.web.page import Page, Writer
 from mcp_cache_proxy.formats.web.snapshot_text import DIALOGS, FIELDS, LANDMARKS, DevToolsWalk, Walk, heading_level
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _PLAYWRIGHT_NODE = r"""\n( *+)- '?([\w/]++)(?: "([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)")?((?: \[[^\]\n]*+\])*+)'?:? ?(.*)"""
 # DevTools does not escape the quotes in a name, so its end is known by what follows.
@@ -42,14 +45,14 @@ class Snapshot(Page[str]):
             walk.visit(*node)
         walk.close(0)
 
-    def locator(self, line: int) -> str:
-        return self.written.anchors[line]
+    def locator(self, line: int) -> Address:
+        return parse(self.written.anchors[line])[0]
 
-    def key(self, index: int, focus: Focus) -> str:
+    def address(self, index: int, focus: Focus) -> Address:
         piece = self._piece(index)
         start = focus.window(piece, 80)[0]
         handle = re.search(r"\x02\[([^\x03]*)\]\x03", piece[start:].partition("\n")[0])
-        return handle[1] if handle else super().key(index, focus)
+        return parse(handle[1])[0] if handle else super().address(index, focus)
 
     def weight(self, index: int) -> float:
         return 0.5 if any(name.startswith("navigation") for name in self.trail(index)) else super().weight(index)

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from mcp_cache_proxy.documents.part import clip
 from mcp_cache_proxy.documents.sections import aside
 from mcp_cache_proxy.formats.web.page import TERM_LEVEL, Writer
+from mcp_cache_proxy.support.wording import clip
 
 DIALOGS = ("dialog", "alertdialog", "alert")
 LANDMARKS = ("banner", "navigation", "main", "complementary", "contentinfo", "search", "form", "region")

@@ -7,9 +7,11 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
+from mcp_cache_proxy.documents.address import Address, parse
 from mcp_cache_proxy.documents.excerpt import excerpt
-from mcp_cache_proxy.documents.part import Focus, NoFocus, Part, Passage, Trail, clip, listing, stack
+from mcp_cache_proxy.documents.part import Focus, NoFocus, Part, Passage, Trail
 from mcp_cache_proxy.documents.pruning import Child, share_out
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -62,12 +64,12 @@ class Xml(Part):
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
         place = self._places[index]
-        return Passage(self.key(index, focus), _pruned(place.element, focus, room))
+        return Passage(self.address(index, focus), _pruned(place.element, focus, room))
 
-    def key(self, index: int, focus: Focus) -> str:
+    def address(self, index: int, focus: Focus) -> Address:
         *above, last = _lineage(self._places[index])
         names = " › ".join(filter(None, (_naming(place.element) for place in above[1:])))
-        return "".join(map(_step, (*above, last))) + (f" ({clip(names, 120)})" if names else "")
+        return parse("".join(map(_step, (*above, last))) + (f" ({clip(names, 120)})" if names else ""))[0]
 
     def outline(self, room: int) -> str:
         tags = Counter(element.tag for element in self._root.iter())

@@ -2,12 +2,12 @@
 
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-from mcp_cache_proxy.documents.part import clip, one_line
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.formats.web.html import Html
 from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, one_line
 
 _USUAL_HITS = 20
 

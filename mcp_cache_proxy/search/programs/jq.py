@@ -5,13 +5,13 @@ from itertools import islice
 
 import jq
 
-from mcp_cache_proxy.documents.part import clip, stack
+from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.formats.json.records import Json
-from mcp_cache_proxy.formats.unwrap import Document
 from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.programs.values import data_of, page_of, pitfalls
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, stack
 
 _COUNTED = 1_000_000
 

@@ -8,14 +8,14 @@ from typing import Any
 
 import jsonpath_rfc9535
 
-from mcp_cache_proxy.documents.part import clip, listing, stack
+from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.formats.json.values import json_path
-from mcp_cache_proxy.formats.unwrap import Document
 from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.programs.values import data_of, page_of, pitfalls
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import dumps, loads
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 Match = tuple[Callable[[], str], Any]
 """How to spell the path, which is done only for what is shown, and the value."""

@@ -5,10 +5,10 @@ from itertools import islice
 
 import regex
 
+from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.excerpt import lines_around, marked
 from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.formats.text.plain import Plain
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.documents.plain import Plain
 from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import plural

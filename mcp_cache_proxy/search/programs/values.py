@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from msgspec import Raw
 
-from mcp_cache_proxy.documents.part import NoFocus, stack
+from mcp_cache_proxy.documents.document import Document
+from mcp_cache_proxy.documents.part import NoFocus
 from mcp_cache_proxy.formats.json.values import decode, pruned
-from mcp_cache_proxy.formats.unwrap import Document
 from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import Buffer, loads
+from mcp_cache_proxy.support.wording import stack
 
 _USUAL_CHARS = 4000
 _USUAL_VALUES = 50

@@ -1,7 +1,6 @@
 """A page of hits by meaning. The order is less sure than a keyword search's, so the hits are more and shorter."""
 
 import math
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -52,7 +51,7 @@ def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
         hit = _show(rivals, at == len(leading), room, taken.setdefault(view, set()), text, request)
         taken[view].update(hit.covers)
         # Of the headings above a hit, the last says enough.
-        where = " ".join(filter(None, (view.label, re.sub(" · .* › ", " · ", hit.where))))
+        where = view.where(hit._replace(trail=hit.trail[-1:]))
         # A long list may be read without its headline, as the command line's JSON is.
         kind = text.describe(rivals[0]) if isinstance(rivals[0], Candidate) else "by meaning" * bool(request.limit)
         hits.append(Found(where, hit.text, at, kind, hit.header))

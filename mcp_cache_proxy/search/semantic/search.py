@@ -7,8 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Protocol
 
-from mcp_cache_proxy.documents.part import stack
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.semantic import job
 from mcp_cache_proxy.search.semantic.merging import Close, Ranking
@@ -17,6 +16,7 @@ from mcp_cache_proxy.search.semantic.reply import reply
 from mcp_cache_proxy.search.semantic.sentences import Sentence, sentences_of
 from mcp_cache_proxy.search.text.search import TextSearch
 from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.wording import stack
 from mcp_cache_proxy.support.worker import Overrun, Workers
 
 FIRST_SECONDS = 3.8

@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.formats.unwrap import Document
 
 _USUAL_WORDS, _MOST_WORDS, _HEADING_WORDS = 24, 38, 8
 _MOST_CHARS = 6_000_000

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 
-from mcp_cache_proxy.documents.part import Focus, Part, clip, listing
+from mcp_cache_proxy.documents.part import Focus, Part
 from mcp_cache_proxy.search.page import Found, Request
 from mcp_cache_proxy.search.text.ranking import Candidate
+from mcp_cache_proxy.support.wording import clip, listing
 
 USUAL_CHARS = 2100
 
@@ -52,7 +53,7 @@ def fill_page(
             size = min(room, 550) if plain else _share(room, order[position - 1 : min(position + 2, end)], not hits)
             size = min(size, _WEAK_ROOM) if len(candidate.lacks) > 1 else size
             hit = view.show(candidate.number, focus, size, taken)
-        where = " ".join(filter(None, (view.label, hit.where)))
+        where = view.where(hit)
         if any(earlier.where == where and earlier.text == hit.text for earlier in hits[-3:]):
             continue
         taken |= dict.fromkeys(hit.covers, " ".join(hit.text.lower().split()))
@@ -100,7 +101,7 @@ def _others(first: Candidate, others: list[Candidate], focus: Focus, room: int, 
     def key(other: Candidate) -> str:
         title = other.index.view.trail(other.number)[-1:]
         differs = title and title != first.index.view.trail(first.number)[-1:]
-        return other.index.view.key(other.number, focus) + (f" ({clip(title[0], 40)})" if differs else "")
+        return str(other.index.view.address(other.number, focus)) + (f" ({clip(title[0], 40)})" if differs else "")
 
     label = f"+{len(others):,}{' or more' * capped} like it"
     return listing(label, map(key, others), len(others), room if len(others) < 40 else room // 2, ", ")

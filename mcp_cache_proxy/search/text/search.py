@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable
 
-from mcp_cache_proxy.documents.part import Part, clip
-from mcp_cache_proxy.formats.unwrap import Document
+from mcp_cache_proxy.documents.document import Document
+from mcp_cache_proxy.documents.part import Part
 from mcp_cache_proxy.search.page import Page, Request, past_the_end
 from mcp_cache_proxy.search.text.hits import fill_page
 from mcp_cache_proxy.search.text.index import Index
 from mcp_cache_proxy.search.text.keywords import Keywords
 from mcp_cache_proxy.search.text.ranking import Candidate, rank
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip
 
 _LOOKS_LIKE = {
     "jq": r"^\.[\w\[]|^(?:map|select|group_by|sort_by)\(|(?:^|\| *)(?:length|keys)$",

@@ -1,8 +1,8 @@
 """Any text: the fallback."""
 
-from mcp_cache_proxy.documents.part import clip, stack
 from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import clip, stack
 
 
 class Plain(Sectioned):

@@ -1,0 +1,20 @@
+"""Telling a format by the look of its first lines."""
+
+import re
+from collections.abc import Sequence
+
+HEAD_CHARS = 12_000
+"""How much of a text is read to recognise it."""
+
+
+def head_lines(text: str, start: int = 0) -> list[str]:
+    """Whole lines from one place in the text, without the blank ones."""
+    lines = text[start : start + HEAD_CHARS].split("\n")
+    whole = lines[bool(start) : -1 if start + HEAD_CHARS < len(text) else None]
+    return [line.rstrip() for line in whole[:200] if line and not line.isspace()]
+
+
+def share(pattern: str, lines: Sequence[str]) -> float:
+    """The part of the lines whose start matches."""
+    matches = re.compile(pattern).match
+    return sum(matches(line, 0, 300) is not None for line in lines) / max(len(lines), 1)

@@ -1,0 +1,36 @@
+"""The only place that catches an unforeseen error. Each use keeps one promise in spite of a bug of ours."""
+
+import os
+from collections.abc import Callable
+
+from mcp_cache_proxy.support import log
+from mcp_cache_proxy.support.errors import UserError
+
+STRICT_VARIABLE = "MCP_CACHE_STRICT"
+"""Set by the tests, where a bug must fail instead of passing as a fall-back."""
+
+
+def guarded[T](instead: str, work: Callable[[], T], fall_back: Callable[[Exception], T]) -> T:
+    """The outcome of `work`, or of `fall_back` if that hits a bug. `instead` says what the fall-back does.
+
+    A UserError is foreseen, and passes through.
+    """
+    try:
+        return work()
+    except UserError:
+        raise
+    except Exception as error:
+        if os.environ.get(STRICT_VARIABLE):
+            raise
+        log.log(f"{instead} after an internal {type(error).__name__}")
+        _log_traceback(error)
+        return fall_back(error)
+
+
+def _log_traceback(error: Exception) -> None:
+    """Without the error's message, which may quote a payload."""
+    if log.debugging:
+        import traceback
+
+        for line in "".join(traceback.format_tb(error.__traceback__)).splitlines():
+            log.log(line)
