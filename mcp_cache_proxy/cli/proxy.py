@@ -46,6 +46,7 @@ def proxy(context: click.Context, /, command: tuple[str, ...], **options: Any) -
     from mcp_cache_proxy.relay.run import run
     from mcp_cache_proxy.search.semantic import model
     from mcp_cache_proxy.support.settings import Settings
+    from mcp_cache_proxy.transport.child import ChildUpstream
 
-    run(server, command, Settings(**options, semantic=model.is_ready(options["model_dir"])))
+    run(ChildUpstream(server, command), Settings(**options, semantic=model.is_ready(options["model_dir"])))
     return None

@@ -17,7 +17,7 @@ from mcp_cache_proxy.reuse.layer import Layer
 from mcp_cache_proxy.reuse.steps import Announce, Deliver, Forget, Look, Probe, Save, Step
 from mcp_cache_proxy.support.jsontext import Buffer
 from mcp_cache_proxy.support.settings import Settings
-from mcp_cache_proxy.support.system import ServerProcess
+from mcp_cache_proxy.transport.upstream import Upstream
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.tools.context import Context
@@ -28,7 +28,7 @@ _SETTLE_SECONDS = 1.5
 
 
 class ReusingWires(Wires):
-    def __init__(self, server: ServerProcess, session: Session, settings: Settings) -> None:
+    def __init__(self, server: Upstream, session: Session, settings: Settings) -> None:
         super().__init__(server, session)
         self.layer = Layer(settings, os.urandom(6).hex())
         self._debug = settings.debug
@@ -63,7 +63,7 @@ class ReusingWires(Wires):
                 steps = self.layer.from_client(line, time.time()) if onward else []
         except Exception as error:
             self._distrust(error)
-            self.to_server.write(line)
+            self.server.send(line)
             return
         if onward:
             self._take(steps, may_block=True)
@@ -87,9 +87,9 @@ class ReusingWires(Wires):
         for step in steps:
             match step:
                 case ToServer() if may_block:
-                    self.to_server.write(step.line)
+                    self.server.send(step.line)
                 case ToServer():
-                    self._spawn(self._sender, self.to_server.write, step.line)
+                    self._spawn(self._sender, self.server.send, step.line)
                 case Deliver():
                     self._deliver(step)
                 case Probe():
@@ -117,7 +117,7 @@ class ReusingWires(Wires):
             actions = self.session.from_server(line)
             return [replace(item, replay=step.replay) if isinstance(item, Inspect) else item for item in actions]
 
-        self._relay(step.line, decide, self.to_client)
+        self._relay(step.line, decide, self.to_client.write)
         if self._debug and step.replay:
             log(f"reused {len(step.replay.result):,} bytes: {step.replay.note}")
 

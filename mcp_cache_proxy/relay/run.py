@@ -1,19 +1,19 @@
 """Starting the proxy, in the order that answers the client soonest."""
 
 import gc
-import os
 import signal
 import sys
-from collections.abc import Sequence
 
 from mcp_cache_proxy.relay.session import Session
 from mcp_cache_proxy.relay.wires import Wires, log
 from mcp_cache_proxy.support import system
 from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.transport.upstream import Upstream
 
 
-def run(server: system.ServerProcess, command: Sequence[str], settings: Settings) -> None:
-    wires = _wires(server, Session(settings, _new_id, server_name=os.path.basename(command[0])), settings)
+def run(upstream: Upstream, settings: Settings) -> None:
+    """Ends the process, with the server's exit status."""
+    wires = _wires(upstream, Session(settings, _new_id, server_name=upstream.name), settings)
     for number in (*system.ENDING_SIGNALS, *system.PASSED_SIGNALS):
         signal.signal(number, lambda number, _: wires.inbox.put(number))
     sys.setswitchinterval(0.001)  # A small line waits this long for a thread that is busy with a large one.
@@ -22,10 +22,10 @@ def run(server: system.ServerProcess, command: Sequence[str], settings: Settings
 
     from mcp_cache_proxy.relay.supervisor import supervise
 
-    supervise(wires, command, settings)
+    supervise(wires, settings)
 
 
-def _wires(server: system.ServerProcess, session: Session, settings: Settings) -> Wires:
+def _wires(server: Upstream, session: Session, settings: Settings) -> Wires:
     if settings.hint_overwrite and not settings.hint_ttl:
         log("--hint-overwrite does nothing without --hint-ttl")
     if settings.reuse:

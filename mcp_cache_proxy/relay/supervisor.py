@@ -5,19 +5,19 @@ import gc
 import os
 import signal
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 import anyio
 
 from mcp_cache_proxy.protocol.actions import Listed, RunTool
-from mcp_cache_proxy.relay.pipes import await_hang_up
 from mcp_cache_proxy.relay.threads import in_thread
 from mcp_cache_proxy.relay.wires import Event, Message, Wires
-from mcp_cache_proxy.store import StoreError, open_store
+from mcp_cache_proxy.store import Store, StoreError, open_store
 from mcp_cache_proxy.store.usage import Usage
 from mcp_cache_proxy.support import system, tokens
 from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.transport.pipes import await_hang_up
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.relay.jobs import Jobs
@@ -34,14 +34,21 @@ _EXIT_AFTER_ENDING = 4.5
 _DRAIN_SECONDS, _DRAIN_STEP_SECONDS = 0.8, 0.02
 
 
-def supervise(wires: Wires, command: Sequence[str], settings: Settings) -> None:
+def supervise(wires: Wires, settings: Settings) -> None:
     """Ends the process, with the server's exit status."""
-    anyio.run(_Supervisor(wires, command, settings).run)
+    anyio.run(_Supervisor(wires, settings).run)
+
+
+def _salt(store: Store) -> bytes:
+    try:
+        return store.salt()
+    except StoreError:
+        return b""
 
 
 class _Supervisor:
-    def __init__(self, wires: Wires, command: Sequence[str], settings: Settings) -> None:
-        self._wires, self._command, self._settings = wires, command, settings
+    def __init__(self, wires: Wires, settings: Settings) -> None:
+        self._wires, self._settings = wires, settings
         self._store, self._usage = open_store(settings), Usage(settings.cache_dir)
         self._jobs: Jobs | None = None
         self._busy = 0
@@ -71,7 +78,7 @@ class _Supervisor:
             self._jobs.context.workers.close()
         self._usage.save()
         # Threads that are blocked on a pipe cannot be joined, and nothing is buffered.
-        os._exit(self._wires.server.wait())
+        os._exit(self._wires.status)
 
     def _load(self) -> Jobs:
         """Import what large results need. A proxy whose server never has any stays 6 MB smaller."""
@@ -81,8 +88,10 @@ class _Supervisor:
 
             wires = self._wires
             context = Context(
-                self._settings, self._store, self._usage, self._command, lambda: wires.session.catalog.aliases
+                self._settings, self._store, self._usage, [wires.server.name], lambda: wires.session.catalog.aliases
             )
+            if salt := _salt(self._store):
+                context.scope = wires.server.scope(salt)
             self._jobs = Jobs(wires, context)
             wires.inspect = self._jobs.inspect
             wires.attach(context)
@@ -178,17 +187,12 @@ class _Supervisor:
         self._wires.server.kill()
 
     async def _after_server(self) -> None:
-        server, wires = self._wires.server, self._wires
+        wires = self._wires
         await self._happened[Event.SERVER_EXITED].wait()
-        server.send_signal(signal.SIGTERM)
-        with anyio.move_on_after(_KILL_AFTER_SIGNAL):
-            while server.has_survivors():
-                await anyio.sleep(0.02)
-        server.kill()
         await self._drained()
         await in_thread(wires.settle)
         with wires.lock:
-            failures = wires.session.server_exited(server.wait())
+            failures = wires.session.server_exited(wires.status)
         await in_thread(wires.perform, failures)
         while self._busy or not wires.inbox.empty():
             await anyio.sleep(0.005)

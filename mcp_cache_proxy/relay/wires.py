@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING
 
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.actions import Action, Inspect, Listed, Log, RunTool, ToClient, ToServer
-from mcp_cache_proxy.relay.pipes import Outlet, read_lines
 from mcp_cache_proxy.relay.session import Session
 from mcp_cache_proxy.support.jsontext import Buffer, Json
-from mcp_cache_proxy.support.system import ServerProcess
+from mcp_cache_proxy.transport.pipes import Outlet, read_lines
+from mcp_cache_proxy.transport.upstream import Line, Upstream
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.tools.context import Context
@@ -39,13 +39,13 @@ Message = Event | int | RunTool | Listed | Callable[[], Awaitable[None]]
 
 
 class Wires:
-    def __init__(self, server: ServerProcess, session: Session) -> None:
+    def __init__(self, server: Upstream, session: Session) -> None:
         self.server, self.session = server, session
         self.lock = threading.Lock()
         """Guards the session."""
         self.inbox: queue.SimpleQueue[Message] = queue.SimpleQueue()
         self.to_client = Outlet(1, on_broken=lambda: self.inbox.put(Event.CLIENT_LEFT))
-        self.to_server = Outlet(server.stdin.fileno())
+        self.status = 1
         self.inspect: Callable[[Inspect], None] = self._inspect_when_ready
         self.called_at = 0.0
         self.report_call = True
@@ -74,7 +74,7 @@ class Wires:
         for action in actions:
             match action:
                 case ToServer():
-                    self.to_server.write(action.line)
+                    self.server.send(action.line)
                 case ToClient():
                     self.to_client.write(action.line)
                 case Inspect():
@@ -95,42 +95,44 @@ class Wires:
             self.to_client.write(messages.reply(call.request_id, result, call.modern))
 
     def _from_client(self) -> None:
-        read_lines(0, self._on_client_line, self.to_server)
+        read_lines(0, lambda line: self._on_client_line(line) if isinstance(line, Buffer) else self.server.send(line))
         self.inbox.put(Event.CLIENT_LEFT)
         self.settle()
-        self.to_server.close(self.server.stdin.close)
+        self.server.close_input()
 
     def _from_server(self) -> None:
-        def on_line(line: Buffer) -> None:
+        def on_line(line: Line) -> None:
             self.line_in_hand = True
-            self._on_server_line(line)
+            self._on_server_line(line) if isinstance(line, Buffer) else self.to_client.write(line)
             self.line_in_hand = False
 
-        read_lines(self.server.stdout.fileno(), on_line, self.to_client)
+        self.server.receive(on_line)
         self.inbox.put(Event.SERVER_SILENT)
 
     def _on_client_line(self, line: Buffer) -> None:
         self.called_at = time.monotonic()
-        self._relay(line, self.session.from_client, self.to_server)
+        self._relay(line, self.session.from_client, self.server.send)
         if self.report_call:
             self.report_call = False
             self.inbox.put(Event.CALLED)
 
     def _on_server_line(self, line: Buffer) -> None:
-        self._relay(line, self.session.from_server, self.to_client)
+        self._relay(line, self.session.from_server, self.to_client.write)
 
-    def _relay(self, line: Buffer, decide: Callable[[Buffer], Sequence[Action]], onward: Outlet) -> None:
+    def _relay(
+        self, line: Buffer, decide: Callable[[Buffer], Sequence[Action]], onward: Callable[[Line], None]
+    ) -> None:
         try:
             with self.lock:
                 actions = decide(line)
         except Exception as error:
             log(f"relaying a line unchanged after an internal {type(error).__name__}")
-            onward.write(line)
+            onward(line)
         else:
             self.perform(actions)
 
     def _await_exit(self) -> None:
-        self.server.wait()
+        self.status = self.server.wait()
         self.inbox.put(Event.SERVER_EXITED)
 
     def _inspect_when_ready(self, action: Inspect) -> None:
