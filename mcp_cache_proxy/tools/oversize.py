@@ -5,6 +5,7 @@ from mcp_cache_proxy.protocol.result import Result
 from mcp_cache_proxy.support import tokens
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.limits import Limits
+from mcp_cache_proxy.tools.arrival import Arrival
 from mcp_cache_proxy.tools.context import Context
 from mcp_cache_proxy.tools.pictures import Picture, TooManyPixels
 
@@ -12,8 +13,12 @@ _BEYOND_DOUBT = 3
 """The cautious estimate is not this many times too high on any kind of text but runs of white space."""
 
 
-def passes(result: Result, limits: Limits) -> bool:
+def lets_pass(arrival: Arrival) -> bool:
     """True is final. After False, the tokenizer may still find that the result fits."""
+    return arrival.result is None or passes(arrival.result, arrival.limits)
+
+
+def passes(result: Result, limits: Limits) -> bool:
     if result.result_type not in (None, "complete") or is_marked(result.meta):
         return True
     return _within_caps(result, limits) and limits.fits(*result.counted)

@@ -24,14 +24,17 @@ _META_BYTES = 200_000
 
 
 class Summary:
-    def __init__(self, response: Response, limits: Limits, context: Context) -> None:
+    def __init__(self, response: Response, limits: Limits, context: Context, note: str = "") -> None:
         self._response, self._limits, self._context = response, limits, context
         self._id = response.entry.id
         self.change: Change | None = None
         with contextlib.suppress(Exception):  # The comparison is a bonus.
-            self.change = context.history.compare(response)
+            self.change = None if note else context.history.compare(response)
         self._blocks, self._about_blocks = self._kept_blocks()
-        self.text = self._fitted()
+        lines = self._fitted().split("\n")
+        while note and len(lines) > 1 and not limits.fits(stack(*lines, note)):
+            lines.pop()
+        self.text = stack("\n".join(lines), note)
 
     def replacement(self) -> Json:
         """What goes where the result stood."""
