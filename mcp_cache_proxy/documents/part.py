@@ -1,9 +1,10 @@
 """What a format provides, and what it may ask of a query."""
 
 from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol, Self
 
-from mcp_cache_proxy.documents.address import Address
+from mcp_cache_proxy.documents.address import Address, InPart, Lines
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.support.jsontext import Buffer
 from mcp_cache_proxy.support.wording import clip
@@ -50,6 +51,15 @@ class Example(NamedTuple):
     mode: str
 
 
+@dataclass(eq=False)
+class Origin:
+    """A text whose lines are numbered: the result's own, or a payload in it. Parts are stretches of one."""
+
+    text: str
+    embedded: bool = False
+    """Whether it came inside a JSON string or in base64."""
+
+
 class Part:
     """One part of a result, read as one format. Only `__init__` and `outline` run before the first search."""
 
@@ -60,13 +70,29 @@ class Part:
     """Whether hits that differ only in numbers may be shown as one."""
     handles: ClassVar[str] = ""
     """A regex for marks that are given afresh in each result: they are no change to it, and they go stale."""
+    incidental = False
+    """Whether it only accompanies the data, as a note or a wrapper does."""
+
+    # Where the part lies. Unwrapping and the document set these, after `__init__`.
+    label = ""
+    """The field or file that it came from, if that has a name."""
+    first_line = 1
+    number = 0
+    shares_lines = True
+    """Whether a bare line number counts in its origin."""
+    stands_alone = True
+    """Whether any other bare address means this part."""
 
     def __init__(self, text: str) -> None:
         """Raises ValueError where the text turns out not to be of this format."""
         self.text = text
-        self.label = ""
-        """Where in the result this part lies, if there is a name for it."""
-        self.first_line = 1
+        self.origin = Origin(text)
+
+    def in_place_of(self, other: Part) -> Self:
+        """This part, printing its places as the other does."""
+        self.origin, self.first_line, self.label = other.origin, other.first_line, other.label
+        self.number, self.shares_lines, self.stands_alone = other.number, other.shares_lines, other.stands_alone
+        return self
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
@@ -80,7 +106,7 @@ class Part:
 
     @classmethod
     def recognise(cls, text: str) -> tuple[int, int, Self] | None:
-        """The span that is in this format, and its view."""
+        """The span that is in this format, and its part."""
         if (start := cls.start_in(text)) is None:
             return None
         end = cls.end_in(text, start)
@@ -108,12 +134,15 @@ class Part:
         return self.show(index, focus, room)
 
     def place(self, address: Address) -> str:
-        """An address in this part, as a reply prints it."""
-        return " ".join(filter(None, (self.label, str(address))))
+        """An address in this part, as a reply prints it. `Document.read` finds it again."""
+        bare = isinstance(address, InPart) or (self.shares_lines if isinstance(address, Lines) else self.stands_alone)
+        return str(address if bare else InPart(self.number, address))
 
     def where(self, passage: Passage) -> str:
         """The place of a passage, and the names above it."""
         trail = passage.trail if len(passage.trail) <= 3 else (passage.trail[0], *passage.trail[-2:])
+        if self.label and not self.stands_alone:
+            trail = (self.label, *trail)
         return " · ".join(filter(None, (self.place(passage.address), " › ".join(clip(name, 90) for name in trail))))
 
     def address(self, index: int, focus: Focus) -> Address:
@@ -164,13 +193,9 @@ class Part:
         """Below 1 for what readers skip, such as menus; zero for what they never see, such as scripts."""
         return 1
 
-    def data(self, query: str = "") -> Buffer | None:
-        """The content as JSON, for this JSONPath or jq query. May be slow: it runs in the worker."""
+    def data(self) -> Buffer | None:
+        """The content as JSON, for jq and JSONPath; without it, they see the `tables`. It runs in the worker."""
         return None
-
-    def pitfalls(self, query: str) -> list[str]:
-        """What in the data would make this query give a wrong answer without failing."""
-        return []
 
     def example(self) -> Example | None:
         return None
@@ -178,6 +203,11 @@ class Part:
     def readable(self) -> str:
         """What a regular expression runs over."""
         return self.text
+
+    def address_at(self, offset: int) -> Address:
+        """The place of a character of `readable()`."""
+        line = self.first_line + self.text.count("\n", 0, offset)
+        return Lines(line, line)
 
     def owner(self, unit: int) -> str:
         """The row, record or section that one of the `units` belongs to, as a report of changes names it."""

@@ -3,14 +3,16 @@
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from mcp_cache_proxy.documents import binary
-from mcp_cache_proxy.documents.document import Document, Note, placed
-from mcp_cache_proxy.documents.part import Part
+from mcp_cache_proxy.documents.document import Document, Note
+from mcp_cache_proxy.documents.part import Origin, Part
 from mcp_cache_proxy.documents.plain import Plain
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.formats.json.spellings import find_data, json_lines
 from mcp_cache_proxy.formats.json.values import decode, json_path
+from mcp_cache_proxy.support.guard import guarded
 
 NOTE_CHARS = 1500
 """Text up to this long beside the data is a note, which the summary repeats."""
@@ -35,6 +37,7 @@ def document_of(texts: Sequence[str], plain: bool = False) -> Document:
 class _Unwrapping:
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts, self.text = texts, "\n".join(texts)
+        self.origin = Origin(self.text)
         self.blobs: list[binary.Blob] = []
 
     def parts(self) -> Iterator[Part]:
@@ -49,9 +52,9 @@ class _Unwrapping:
         line = 1
         for text in texts if len(texts) <= _MOST_BLOCKS else [self.text]:
             bare, encoded = self._without_blobs(text)
-            yield from _unwrap(bare, line, alone=len(texts) == 1)
+            yield from _unwrap(bare, self.origin, line, alone=len(texts) == 1)
             for inner in encoded:
-                yield from _unwrap(inner, 1, "decoded base64", alone=True)
+                yield from _unwrap(inner, Origin(inner, True), 1, "decoded base64", alone=True)
             line += text.count("\n") + 1 if len(texts) > 1 else 0
 
     def _without_blobs(self, text: str) -> tuple[str, list[str]]:
@@ -64,26 +67,29 @@ class _Unwrapping:
         return "".join([*pieces, text[copied:]]), [inner for blob in found if (inner := blob.text)]
 
 
-def _unwrap(text: str, line: int, label: str = "", depth: int = 0, alone: bool = False) -> Iterator[Part]:
+def _unwrap(
+    text: str, origin: Origin, line: int, label: str = "", depth: int = 0, alone: bool = False
+) -> Iterator[Part]:
     """The parts of a text that starts at this line. Text that is `alone` is the data, however short."""
     if not text or text.isspace():
         return
     text = text.removeprefix("\ufeff")
     if len(text) <= NOTE_CHARS and not alone:
-        yield placed(Note(text), line, label)
+        yield placed(Note(text), origin, line, label)
         return
     start, end, inner = _core(text) if depth < _MAX_WRAPPERS else (0, len(text), Plain(text))
-    yield from _unwrap(text[:start], line, label, depth + 1)
+    yield from _unwrap(text[:start], origin, line, label, depth + 1)
     line += text.count("\n", 0, start)
     if isinstance(inner, str):
-        yield from _unwrap(inner, line if len(inner) == end - start else 1, label, depth + 1, alone=True)
+        home = (origin, line) if len(inner) == end - start else (Origin(inner, True), 1)
+        yield from _unwrap(inner, *home, label, depth + 1, alone=True)
     elif isinstance(inner, Json):
-        placed(inner, line, label)
+        placed(inner, origin, line, label)
         yield from _with_field(inner, depth)
     else:
-        yield placed(inner, line, label)
+        yield placed(inner, origin, line, label)
     if end < len(text):
-        yield from _unwrap(text[end:], line + text.count("\n", start, end), label, depth + 1)
+        yield from _unwrap(text[end:], origin, line + text.count("\n", start, end), label, depth + 1)
 
 
 def _core(text: str) -> tuple[int, int, Part | str]:
@@ -95,10 +101,21 @@ def _core(text: str) -> tuple[int, int, Part | str]:
     from mcp_cache_proxy.formats.registry import FORMATS  # JSON does without their 10 ms.
 
     for candidate in FORMATS:
-        with contextlib.suppress(Exception):  # A format that fails on a text must not cost the result.
-            if found := candidate.recognise(text):
-                return found
+        if found := guarded("Tried the next format", partial(_recognised, candidate, text), lambda _: None):
+            return found
     return 0, len(text), Plain(text)
+
+
+def _recognised(candidate: type[Part], text: str) -> tuple[int, int, Part] | None:
+    try:
+        return candidate.recognise(text)
+    except ValueError:
+        return None
+
+
+def placed(part: Part, origin: Origin, line: int, label: str) -> Part:
+    part.origin, part.first_line, part.label = origin, line, label
+    return part
 
 
 def _fenced(text: str) -> tuple[int, int] | None:
@@ -131,10 +148,11 @@ def _with_field(view: Json, depth: int) -> Iterator[Part]:
     if not (field.head.startswith(b'"') and len(field.raw) > NOTE_CHARS):
         yield view
         return
-    parts = list(_unwrap(decode(field.raw), 1, json_path(field.keys), depth + 1, alone=True))
+    inner = decode(field.raw)
+    parts = list(_unwrap(inner, Origin(inner, True), 1, json_path(field.keys), depth + 1, alone=True))
     if len(parts) == 1 and isinstance(parts[0], Json):
         merged = bytes(view.root.raw).replace(bytes(field.raw), bytes(parts[0].root.raw), 1).decode()
-        yield placed(Json(merged), view.first_line, view.label)
+        yield placed(Json(merged), view.origin, view.first_line, view.label)
     else:
-        view.elsewhere = field.keys
+        view.elsewhere, view.incidental = field.keys, True
         yield from (view, *parts)

@@ -20,7 +20,7 @@ _USUAL_VALUES = 50
 def data_of(document: Document, query: str) -> Buffer:
     """The largest part that is data. A JSON object stays the root, even where one of its fields is a part too."""
     for part in sorted(document.parts, key=lambda part: (part.label.startswith("$"), -len(part.text))):
-        if (data := part.data(query)) is not None:
+        if (data := part.data()) is not None:
             return data
     cause = f"This result is {document.main.name}, not JSON or a table"
     for text in sorted(document.texts, key=len, reverse=True):  # A small block beside the text, or a bare value.
@@ -34,7 +34,7 @@ def data_of(document: Document, query: str) -> Buffer:
 
 
 def pitfalls(document: Document, request: Request) -> list[str]:
-    return [pitfall for part in document.parts for pitfall in part.pitfalls(request.query)]
+    return []
 
 
 def page_of(document: Document, headline: str, values: Iterable[tuple[str, str]], total: int, request: Request) -> Page:
