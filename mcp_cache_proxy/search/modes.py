@@ -1,16 +1,19 @@
-"""Choosing a mode, and the process that it runs in."""
+"""From a query string to the page of the mode that answers it, and the process that the mode runs in."""
 
 import functools
 import importlib
-import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.formats.unwrap import document_of
-from mcp_cache_proxy.search.page import MAX_QUERY_CHARS, Page, Request
+from mcp_cache_proxy.search import query
+from mcp_cache_proxy.search.links import Links
+from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.model import find_model, is_ready
 from mcp_cache_proxy.search.text.index import Index
@@ -20,96 +23,135 @@ from mcp_cache_proxy.support.wording import clip, stack
 from mcp_cache_proxy.support.worker import TIME_LIMIT_SECONDS, Overrun, Workers
 
 if TYPE_CHECKING:
-    from mcp_cache_proxy.search.semantic.search import Progress, SemanticSearch, Shelf
+    from mcp_cache_proxy.search.semantic.search import SemanticSearch
 
-# The modes whose queries are programs, with what to try when one runs away.
-_PROGRAMS = {
+type Progress = Callable[[float], None]
+
+_AFTER_AN_OVERRUN = {
     "regex": "Avoid nested repeats such as (a+)+ and a leading .*, or search by keywords.",
     "jsonpath": "Name the path instead of using .. more than once, or search by keywords.",
     "jq": "Select first and compute less, and check that every loop ends.",
     "css": "Use a simpler selector, without nested :has().",
 }
+"""The modes that run whole in the worker, with what to try when one runs away."""
+
+# Merely reading a very large result takes more than the usual limits.
 _LARGE_CHARS_PER_SECOND = 3_000_000
 _MEMORY_BYTES, _BYTES_PER_CHAR = 700_000_000, 40
 
 
-def mode_of(query: str, named: str | None) -> str:
-    if named:
-        if (mode := named.strip().lower()) not in ("text", "semantic", *_PROGRAMS):
-            raise UserError(f'There is no mode "{clip(named, 40)}". The modes are text, {", ".join(_PROGRAMS)}.')
-        return mode
-    if query.startswith(("$.", "$[")) and not re.match(r"\$\.\d+$", query):
-        return "jsonpath"
-    if len(query) > MAX_QUERY_CHARS:  # It will be refused, and the pattern below is quadratic.
-        return "text"
-    # A path such as /usr/bin/ has a bare slash inside.
-    literal = re.fullmatch(r"(?s)/(?:\\.|\[(?:\\.|[^\]\\])*+\]|[^/\\])++/([gimsuxy]*)", query)
-    return "regex" if literal and len(set(literal[1])) == len(literal[1]) else "text"
+def mode_of(text: str, named: str | None) -> str:
+    return query.parse(text, named).mode
 
 
 class Searcher:
     """Searches one document, keeping what it derives for the next search."""
 
-    def __init__(self, document: Document, workers: Workers, model_dir: Path | None = None) -> None:
+    def __init__(
+        self, document: Document, workers: Workers, model_dir: Path | None = None, links: Links | None = None
+    ) -> None:
         self.document, self.model_dir = document, model_dir
-        self.shelf: Shelf | None = None
-        """Where embeddings are kept, for a document that is stored."""
-        self._workers = workers
+        self._workers, self._links = workers, links or Links()
         self._index_of = functools.cache(Index)
         self._semantic: SemanticSearch | None = None
         self._lock = threading.Lock()
 
     def search(self, request: Request, progress: Progress = lambda _: None) -> Page:
-        """`progress` is told how much of long work is done, from 0 to 1."""
-        if not request.query.strip():
-            raise UserError("The query is empty. Give keywords, a /regex/ or a $.jsonpath.")
-        if len(request.query) > MAX_QUERY_CHARS:
-            raise UserError(f"The query is longer than {MAX_QUERY_CHARS:,} characters. Search for a part of it.")
-        if request.mode in _PROGRAMS:
-            return self._run_program(request)
+        """`progress` is told how much of long work is done, from 0 to 1. Raises UserError."""
+        mode, text = query.parse(request.query, request.mode)
+        asked = replace(request, mode=mode, query=text)
+        if mode == "text":
+            return self._by_words(asked, progress, may_be_a_program=not request.mode and text == request.query)
+        if request.mode:
+            return self._run(asked, progress)
+        if mode == "regex" and query.may_be_a_path(request.query):
+            return self._path_or_regex(asked)
+        # Results hold text such as `sql: no rows in result set` and `$.ajax`.
         try:
-            return self._rank(request, progress)
+            page = self._run(asked, progress)
         except UserError:
-            raise
-        except Exception:  # A format that fails on a text must not cost the search.
-            self.document, self._semantic = document_of(self.document.texts, plain=True), None
-            return self._rank(request, progress)
+            if not self._holds(request.query):
+                raise
+            return self._as_typed(request)
+        return self._as_typed(request) if not page.found and self._holds(request.query) else page
 
-    def _rank(self, request: Request, progress: Progress) -> Page:
-        text = TextSearch(self.document, self._index_of, request)
-        if request.mode == "semantic":
-            return self._by_meaning().page(text, request, progress)
+    def _run(self, request: Request, progress: Progress = lambda _: None) -> Page:
+        """The table of modes."""
+        match request.mode:
+            case "semantic":
+                page = self._by_meaning().page(self._text_search(request), request, progress)
+            case "read":
+                from mcp_cache_proxy.search import read
+
+                page = read.search(self.document, request, self._links)
+            case "sql":
+                from mcp_cache_proxy.search.programs import sql
+
+                page = sql.search(self.document, request, self._workers, self._links)
+            case _:
+                page = self._in_worker(request)
+        return replace(page, mode=request.mode)
+
+    def _by_words(self, request: Request, progress: Progress, may_be_a_program: bool) -> Page:
+        text = self._text_search(request)
+        if may_be_a_program and not text.has_exact_hit and (mode := query.program_in(request.query)):
+            notice = f"Run as {mode}, since it does not occur as text."
+            try:
+                page = self._run(replace(request, mode=mode))
+                return replace(page, notice=stack(notice, page.notice))
+            except UserError as error:
+                if not text.has_good_hit:
+                    raise UserError(f"{notice} {error}") from None
         if text.has_good_hit or not is_worth_trying(request) or not is_ready(self.model_dir):
-            return text.page()
+            return replace(text.page(), mode="text")
         try:
-            return self._by_meaning().page(text, request, progress)
+            page = self._by_meaning().page(text, request, progress)
         except UserError as error:  # Nobody asked for the model, so its failure must not cost the keyword hits.
             page = text.page()
             page.advice = stack(page.advice, str(error))
-            return page
+        return replace(page, mode="text")
+
+    def _path_or_regex(self, request: Request) -> Page:
+        source, _, flags = request.query[1:].partition("/")
+        if self._holds(request.query):
+            return self._as_typed(request, f" For the regex, write regex: {request.query}")
+        page = self._run(request)
+        if flags not in ("", "i"):
+            page.notice = f"{request.query} does not occur as text. Run as the regex {clip(source, 80)}, flags {flags}."
+        return page
+
+    def _as_typed(self, request: Request, otherwise: str = "") -> Page:
+        page = self._text_search(request).page()
+        return replace(page, mode="text", notice=f"Searched as text, since it occurs as typed.{otherwise}")
+
+    def _holds(self, typed: str) -> bool:
+        spellings = {typed, typed.replace("/", r"\/")}  # As PHP writes JSON.
+        return any(spelling in text for text in self.document.texts for spelling in spellings)
+
+    def _text_search(self, request: Request) -> TextSearch:
+        return TextSearch(self.document, self._index_of, request)
 
     def _by_meaning(self) -> SemanticSearch:
         from mcp_cache_proxy.search.semantic.search import SemanticSearch
 
         with self._lock:
             if not self._semantic:
-                self._semantic = SemanticSearch(self.document, self._workers, find_model(self.model_dir), self.shelf)
+                self._semantic = SemanticSearch(self.document, self._workers, find_model(self.model_dir), self._links)
             return self._semantic
 
-    def _run_program(self, request: Request) -> Page:
-        # Merely reading a very large result takes more than the usual limits.
-        chars = sum(map(len, self.document.texts))
-        seconds, memory = (
-            max(TIME_LIMIT_SECONDS, chars // _LARGE_CHARS_PER_SECOND),
-            _MEMORY_BYTES + _BYTES_PER_CHAR * chars,
-        )
+    def _in_worker(self, request: Request) -> Page:
+        texts = self.document.texts
+        chars = sum(map(len, texts))
+        seconds = max(TIME_LIMIT_SECONDS, chars // _LARGE_CHARS_PER_SECOND)
+        memory_bytes = _MEMORY_BYTES + _BYTES_PER_CHAR * chars
         try:
-            return self._workers.run(_in_worker, self.document.texts, request, seconds=seconds, memory_bytes=memory)
+            return self._workers.run(_run_program, texts, request, seconds=seconds, memory_bytes=memory_bytes)
         except Overrun as overrun:
-            raise UserError(f"{overrun} {_PROGRAMS[request.mode]}") from None
+            raise UserError(f"{overrun} {_AFTER_AN_OVERRUN[str(request.mode)]}") from None
 
 
-def _in_worker(texts: Sequence[str], request: Request) -> Page:
+def _run_program(texts: Sequence[str], request: Request) -> Page:
     mode = importlib.import_module(f"mcp_cache_proxy.search.programs.{request.mode}")
     page: Page = mode.search(document_of(texts), request)
+    page.total = page.total or len(page.hits)
     return page

@@ -1,78 +1,189 @@
-"""A search's request, and one page of its hits as the model reads it."""
+"""A search's request, and the one loop that makes a page of any mode's hits."""
 
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sized
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from mcp_cache_proxy.support import cancellation
+from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, stack
 
-MAX_QUERY_CHARS = 10_000
+MOST_COUNTED = 1_000_000
+"""Hits that come one by one may be endless, so counting stops here."""
+LINE_CHARS = 240
+"""What a line of context on each side is expected to take."""
+
+_HITS_WITH_CONTEXT = 4
+"""How many hits a page makes room for when only more lines were asked for."""
+_INLINE_LABEL_CHARS = 40
+_SHORTEST_CUT = 20
 
 
 class Request(Struct, frozen=True):
     query: str
-    mode: str = "text"
+    mode: str | None = None
+    """None leaves it to the query string. A mode is given the query without its prefix, and its own name here."""
     limit: int | None = None
     offset: int = 0
     context_lines: int | None = None
     case_sensitive: bool | None = None
     most_chars: int = 20_000
     """No page needs to be longer than this, since the reader would not take it."""
+    as_json: bool = False
+    """Whether a program reads the hits. A mode that has values then gives each as JSON."""
+
+    @property
+    def is_paging(self) -> bool:
+        """Whether the reader goes through the hits, instead of wanting the best."""
+        return self.limit is not None or self.offset > 0
 
     def room(self, usual_chars: int, chars_each: int) -> int:
-        """A page's length: short by default, and longer when more hits or lines are asked for."""
-        each = chars_each + 240 * (self.context_lines or 0)
-        asked = self.limit is not None or self.context_lines
-        return min(max(usual_chars, each * (self.limit or 4)) if asked else usual_chars, self.most_chars)
+        each = chars_each + LINE_CHARS * (self.context_lines or 0)
+        asked = each * (self.limit or _HITS_WITH_CONTEXT) if self.limit or self.context_lines else 0
+        return min(max(usual_chars, asked), self.most_chars)
 
 
-class Found(Struct, omit_defaults=True):
+class Hit(Struct, omit_defaults=True):
     where: str
     text: str
-    offset: int
-    """The hit's place among all hits: a page with this offset starts with it."""
+    offset: int = -1
+    """Its place among all hits, which `fill_page` sets: a page with this offset starts with it."""
     match: str = ""
     """How a hit falls short of the exact query, if it does."""
     header: str = ""
+    """Said once above the hits in a row that share it."""
     alike: str = ""
     """Near-identical hits that this one stands for."""
+
+    @property
+    def chars(self) -> int:
+        return len(self._spelled()) + 1
+
+    def _spelled(self, cut: Callable[[str], str] = str) -> str:
+        label = " ".join(filter(None, (self.where, self.match and f"({self.match})")))
+        if label and "\n" not in self.text and len(label) < _INLINE_LABEL_CHARS:
+            return stack(f"{label}: {cut(self.text)}", cut(self.alike))
+        return stack(label and cut(f"▸ {label}"), cut(self.text), cut(self.alike))
+
+
+class Measure(NamedTuple):
+    """What a mode's hits are called, and how large its pages are."""
+
+    noun: str
+    nouns: str
+    usual_hits: int
+    usual_chars: int
+    chars_each: int
+    """What each hit adds to the page when the request has a limit."""
+    least_chars: int
+    """No hit is squeezed into less. One that needs more than is left starts the next page."""
+
+
+def repeat_with(offset: int) -> str:
+    return f"More: repeat with offset={offset}."
 
 
 class Page(Struct):
     headline: str
-    hits: list[Found] = field(default_factory=list)
+    hits: list[Hit] = field(default_factory=list)
     next_offset: int | None = None
     advice: str = ""
+    total: int = 0
+    """The hits on all pages."""
+    at_least: bool = False
+    """Whether counting stopped before the end."""
+    mode: str = ""
+    """The mode that answered."""
+    notice: str = ""
+    """Goes first: how the query was understood, where that is not evident."""
+    earlier: list[Page] = field(default_factory=list)
+    """The answers that go before this one, where a query asks several things."""
 
-    def render(self, fits: Callable[[str], bool] = lambda _: True) -> str:
-        """As many of the hits as fit, and how to get the rest."""
-        count = len(self.hits)
-        while not fits(text := self._text(count)) and count > 1:
-            count = count * 3 // 4
-        room = len(text)
-        while not fits(text) and room > 20:
+    @property
+    def found(self) -> bool:
+        """Whether the query had any hit, on this page or another."""
+        return self.total > 0 or any(page.found for page in self.earlier)
+
+    def render(self, fits: Callable[[str], bool] = lambda _: True, more: Callable[[int], str] = repeat_with) -> str:
+        """As many of the hits as fit. `more` spells how to go on from an offset."""
+        most = max(len(page.hits) for page in (*self.earlier, self))
+        if fits(text := self._text(most, more)):
+            return text
+        count = bisect_left(range(1, most), True, key=lambda count: not fits(self._text(count, more))) or 1
+        room = len(text := self._text(count, more))
+        while not fits(text) and room > _SHORTEST_CUT:
             room = room * 3 // 4
-            text = self._text(count, room)
-        while not fits(text) and len(text) > 40:
+            text = stack(self._text(count, more, room), "Cut to fit the client: narrow the query.")
+        while not fits(text) and len(text) > 2 * _SHORTEST_CUT:
             text = clip(text, len(text) * 3 // 4)
         return text
 
-    def _text(self, count: int, room: int | None = None) -> str:
-        def cut(text: str, part: int) -> str:
-            return text if room is None else clip(text, max(room // part, 20))
+    def _text(self, count: int, more: Callable[[int], str], room: int | None = None) -> str:
+        """With up to `count` hits of each answer, and no piece longer than `room`."""
 
-        lines, header = [cut(self.headline, 1)], ""
+        def cut(text: str) -> str:
+            return text if room is None else clip(text, room)
+
+        lines = [cut(self.notice), *(page._text(count, _ask_alone, room) for page in self.earlier), cut(self.headline)]
+        header = ""
         for hit in self.hits[:count]:
             if hit.header != header:
-                lines.append(cut(header := hit.header, 3))
-            label = " ".join(filter(None, (cut(hit.where, 3), hit.match and f"({hit.match})")))
-            short = "\n" not in hit.text and len(label) < 40
-            text = cut(hit.text, 1)
-            lines += [f"{label}: {text}" if label and short else stack(label and f"▸ {label}", text), cut(hit.alike, 4)]
-        following = self.hits[count].offset if count < len(self.hits) else self.next_offset
-        lines.append("" if following is None else f"More: repeat with offset={following}.")
-        lines.append("" if room is None else "Cut to fit the client: narrow the query.")
-        return stack(*lines, cut(self.advice, 2))
+                lines.append(cut(header := hit.header))
+            lines.append(hit._spelled(cut))
+        if (following := self.hits[count].offset if count < len(self.hits) else self.next_offset) is not None:
+            lines.append(_ask_alone(following) if self.earlier else more(following))
+        return stack(*lines, cut(self.advice))
+
+
+def _ask_alone(offset: int) -> str:
+    return f"More: ask for this one alone, with offset={offset}."
+
+
+def fill_page[T](
+    request: Request,
+    items: Iterable[T],
+    show: Callable[[T, int], Hit | None],
+    measure: Measure,
+    *,
+    total: int | None = None,
+    worth: int | None = None,
+) -> Page:
+    """Count the items, and show those from the request's offset on. The headline is the count.
+
+    `show` is given an item and the room that is left, and returns None for one that an earlier hit has shown.
+    `total` spares the counting, so that `items` need only reach one past the page. The page ends early at the
+    offset `worth`, from which on the items are not worth reading unasked.
+    """
+    if total is None and isinstance(items, Sized):
+        total = len(items)
+    numbered = enumerate(islice(items, MOST_COUNTED) if total is None else items)
+    page, room, seen = Page(""), request.room(measure.usual_chars, measure.chars_each), 0
+    for offset, item in numbered:
+        seen = offset + 1
+        if offset < request.offset:
+            continue
+        cancellation.check()
+        if (hit := show(item, max(room, measure.least_chars))) is None:
+            continue
+        is_full = len(page.hits) >= (request.limit or measure.usual_hits) or len(hit.text) > room
+        if page.hits and (is_full or (worth is not None and offset >= worth)):
+            page.next_offset = offset
+            break
+        hit.offset = offset
+        room -= hit.chars + (0 if page.hits and page.hits[-1].header == hit.header else len(hit.header))
+        page.hits.append(hit)
+    page.total = seen + sum(1 for _ in numbered) if total is None else total
+    page.at_least = total is None and page.total == MOST_COUNTED
+    page.headline = f"{'At least ' if page.at_least else ''}{plural(page.total, measure.noun, measure.nouns)}."
+    if request.offset >= page.total > 0:
+        page.advice = f"offset={request.offset} is past the last of them; start from offset=0."
+    return page
+
+
+Found = Hit
 
 
 def past_the_end(headline: str, request: Request) -> Page:

@@ -56,7 +56,7 @@ def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
         kind = text.describe(rivals[0]) if isinstance(rivals[0], Candidate) else "by meaning" * bool(request.limit)
         hits.append(Found(where, hit.text, at, kind, hit.header))
         room -= _length(hits[-1])
-    return Page(headline, hits, at if at < total else None)
+    return Page(headline, hits, at if at < total else None, total=total)
 
 
 def _keyword_hits(merger: Merger, text: TextSearch, request: Request) -> tuple[list[Found], list[Candidate]]:

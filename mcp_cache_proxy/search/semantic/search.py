@@ -5,9 +5,9 @@ import threading
 import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import Protocol
 
 from mcp_cache_proxy.documents.document import Document
+from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.semantic import job
 from mcp_cache_proxy.search.semantic.merging import Close, Ranking
@@ -27,17 +27,9 @@ _PROGRESS_STEP = 0.05
 Progress = Callable[[float], None]
 
 
-class Shelf(Protocol):
-    """Where a document's embeddings outlast the process. They can be made again, so neither call raises."""
-
-    def load(self) -> bytes: ...
-
-    def save(self, embeddings: bytes) -> None: ...
-
-
 class SemanticSearch:
-    def __init__(self, document: Document, workers: Workers, model: Model, shelf: Shelf | None) -> None:
-        self._document, self._workers, self._model, self._shelf = document, workers, model, shelf
+    def __init__(self, document: Document, workers: Workers, model: Model, links: Links) -> None:
+        self._document, self._workers, self._model, self._links = document, workers, model, links
         self._embeddings = b""
         self._last: tuple[str, Ranking] | None = None
         self._lock = threading.Lock()  # Searches sent together would each embed the same text.
@@ -61,7 +53,7 @@ class SemanticSearch:
 
     def _rank(self, query: str, progress: Progress) -> Ranking:
         started = time.time()
-        self._embeddings = self._embeddings or (self._shelf.load() if self._shelf else b"")
+        self._embeddings = self._embeddings or self._links.load_embeddings()
         sentences, share = self._sentences
         if not sentences:
             return Ranking([], share)
@@ -74,8 +66,7 @@ class SemanticSearch:
             raise UserError(f"Semantic search failed: {str(error).rstrip('.')}. Search by keywords.") from None
         if outcome.embeddings:
             self._embeddings = outcome.embeddings
-            if self._shelf:
-                self._shelf.save(outcome.embeddings)
+            self._links.save_embeddings(outcome.embeddings)
         return Ranking([Close(sentences[match.sentence], match) for match in outcome.matches], share * outcome.covered)
 
 

@@ -43,15 +43,17 @@ class TextSearch:
     def has_good_hit(self) -> bool:
         return any(found.exact or found.inside or not found.lacks for found in self.ranked)
 
+    @property
+    def has_exact_hit(self) -> bool:
+        return any(found.exact or found.inside for found in self.ranked)
+
     def page(self) -> Page:
         if not self.ranked:
-            contents = self._document.main.outline(500)
-            advice = f"{self._other_mode()}Try other words, or a /regex/. What is there:\n{contents}"
-            return Page(f"0 matches for {self._quoted}, exact or near.", advice=advice)
+            return Page(f"0 matches for {self._quoted}, exact or near.", advice="Try other words, as a | b | c.")
         hits, following = fill_page(self.ranked, self.keywords, self._request, self.describe)
         if not hits:
             return past_the_end(self.headline(), self._request)
-        return Page(self.headline(), hits, following, "" if self.has_good_hit else self._other_mode().strip())
+        return Page(self.headline(), hits, following, total=len(self.ranked))
 
     def headline(self) -> str:
         ranked = self.ranked
