@@ -1,23 +1,159 @@
 """Rows and columns, whatever format they came in. The outline, jq and SQL all read this, so they cannot disagree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
+from functools import cached_property
+from itertools import chain, zip_longest
+from typing import Any, TypedDict, Unpack
+
+import msgspec
 
 from mcp_cache_proxy.documents.address import Address
+from mcp_cache_proxy.documents.cells import EXACT_DIGITS
+from mcp_cache_proxy.documents.column import ColumnType, Kind, type_of
+from mcp_cache_proxy.support.jsontext import Buffer
+
+_SAMPLE_CELLS = 40_000
+_SAMPLE_BYTES = 400_000
+"""A summary reads about so much of a table: some 20 ms of work."""
+
+# A Decimal keeps a number's spelling: 12.50 stays 12.50.
+_decode = msgspec.json.Decoder(float_hook=Decimal).decode
+encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+class Details(TypedDict, total=False):
+    title: str
+    """What the result calls the table, or where it stands."""
+    address_of: Callable[[int], Address] | None
+    """The place of a row, counted from 0."""
+    left_out: Sequence[str]
+    """Which lines are no rows, and why: `line 715 (totals: Total,,2139)`."""
+    types: Mapping[str, Kind]
+    """What the format knows: a `text` column stays text, and any other kind is for a column without values."""
 
 
 class Table:
-    def __init__(
-        self,
-        names: Sequence[str],
-        rows: Sequence[Sequence[object]],
-        *,
-        title: str = "",
-        address_of: Callable[[int], Address] | None = None,
-        left_out: Sequence[str] = (),
-    ) -> None:
-        """A cell is its text as the result spells it, a JSON value, or None.
+    """Nothing is read before it is asked for, so a table costs nothing to make."""
 
-        `address_of` gives the place of a row, counted from 0. `left_out` says which lines are no rows, and why.
-        """
-        self.names, self.rows, self.title = names, rows, title
-        self.address_of, self.left_out = address_of, left_out
+    empty_is_null = True
+    """Whether an empty cell is a gap. Only JSON can tell the two apart."""
+
+    def __init__(self, names: Sequence[str], rows: Sequence[Any], **details: Unpack[Details]) -> None:
+        """A row is a sequence of cells. A cell is its text as the result spells it, a JSON value, or None."""
+        self._given_names, self.rows, self._details = names, rows, details
+        self.title, self.address_of = details.get("title", ""), details.get("address_of")
+        self.left_out = details.get("left_out", ())
+        self._types: dict[int, ColumnType] = {}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """None is empty, and no two differ only in case."""
+        return unique_names(self._given_names)
+
+    def cells(self, column: int) -> Sequence[Any]:
+        """A whole column, as it is spelled."""
+        return self._columns[column] if column < len(self._columns) else [None] * len(self.rows)
+
+    def type(self, column: int) -> ColumnType:
+        if column not in self._types:
+            self._types[column] = type_of(self.cells(column), self._details.get("types", {}).get(self.names[column]))
+        return self._types[column]
+
+    @cached_property
+    def sample(self) -> Table:
+        """Evenly spread rows, few enough for a summary. A small table is its own sample."""
+        step = self._sample_step()
+        return self if step <= 1 else self._every(step)
+
+    @property
+    def size(self) -> int:
+        """How many cells it has."""
+        return len(self.rows) * len(self.sample.names)
+
+    def json(self) -> bytes:
+        """For jq and JSONPath: an array with an object for each row. Numbers keep their digits."""
+        columns = map(self._json_values, range(len(self.names)))
+        return encode([dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True)])
+
+    def is_text_in_json(self, column: int) -> bool:
+        """Also true of whole numbers so long that jq's arithmetic would round them."""
+        kind = self.type(column).kind
+        if kind == "integer":
+            return any(
+                isinstance(cell, str) and len(cell) > EXACT_DIGITS and cell.isdecimal() for cell in self.cells(column)
+            )
+        return kind not in ("number", "boolean")
+
+    def _json_values(self, column: int) -> Sequence[Any]:
+        cells, plain = self.cells(column), self.type(column).plain
+        if self.is_text_in_json(column):
+            gaps = {cell for cell, value in plain.items() if value is None}
+            return [None if cell in gaps else cell for cell in cells] if gaps else cells
+        return [msgspec.Raw(plain.get(cell, cell) or "null") if isinstance(cell, str) else cell for cell in cells]
+
+    @cached_property
+    def _columns(self) -> Sequence[Sequence[Any]]:
+        return list(zip_longest(*self.rows))
+
+    def _sample_step(self) -> int:
+        return len(self.rows) * len(self.names) // _SAMPLE_CELLS
+
+    def _every(self, step: int) -> Table:
+        return Table(self.names, self.rows[::step], types=self._details.get("types", {}))
+
+
+class Records(Table):
+    """Rows that are still JSON text. Only a sample is decoded before a query asks for more."""
+
+    empty_is_null = False
+
+    def __init__(self, rows: Sequence[Buffer], names: Sequence[str] = (), **details: Unpack[Details]) -> None:
+        """Each row is an object or, given the `names` of its cells, an array. Any other value is in column `value`."""
+        super().__init__(names, rows, **details)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return unique_names(self._given_names or self._keys)
+
+    def cells(self, column: int) -> Sequence[Any]:
+        if self._given_names:
+            return super().cells(column)
+        key = self._keys[column]
+        return [record.get(key) for record in self._records]
+
+    @cached_property
+    def _decoded(self) -> list[Any]:
+        values: list[Any] = _decode(b"[%b]" % b",".join(self.rows))
+        return values
+
+    @cached_property
+    def _records(self) -> list[dict[str, Any]]:
+        return [value if type(value) is dict else {"value": value} for value in self._decoded]
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return list(dict.fromkeys(chain.from_iterable(self._records)))
+
+    @cached_property
+    def _columns(self) -> Sequence[Sequence[Any]]:
+        return list(zip_longest(*(row if type(row) is list else [row] for row in self._decoded)))
+
+    def _sample_step(self) -> int:
+        return min(sum(map(len, self.rows)) // _SAMPLE_BYTES, len(self.rows))
+
+    def _every(self, step: int) -> Table:
+        return Records(self.rows[::step], self._given_names, types=self._details.get("types", {}))
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    unique: list[str] = []
+    copies: dict[str, int] = {}
+    for number, given in enumerate(names, 1):
+        name = first = given.replace("\0", "").strip() or f"column_{number}"
+        while name.lower() in copies:
+            copies[first.lower()] += 1
+            name = f"{first}_{copies[first.lower()]}"
+        copies[name.lower()] = 1
+        unique.append(name)
+    return unique

@@ -1,0 +1,165 @@
+"""The ways in which numbers and times are spelled. A column is read in one way throughout, or not at all."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from functools import cache
+
+type Plain = dict[str, str]
+"""The cells that are not spelled as JSON and ISO 8601 would spell them, each with that spelling."""
+
+EXACT_DIGITS = 15
+"""So many survive in a float."""
+
+
+class Ambiguous(ValueError):
+    """The cells look like numbers or times, but reading them so would be a guess, or would lose something."""
+
+    def __init__(self, cell: str, reason: str) -> None:
+        self.cell, self.reason = cell, reason
+
+
+# No leading zero, and no more digits than 64 bits hold: anything else is a code.
+_WHOLE = r"-?(?:0|[1-9][0-9]{0,18})"
+_NUMBER = rf"{_WHOLE}(?:\.[0-9]+)?(?:[eE][-+]?(?:[0-9]{{1,2}}|[0-2][0-9][0-9]))?"
+_GROUP_MARKS = " \xa0\u202f'’"
+# Each has a pattern for every cell, one that some cell must hold to rule out the others, and the way to plain digits.
+_NUMBER_SPELLINGS: tuple[tuple[str, str, dict[str, str]], ...] = (
+    # +1.5, .5 and a typographic minus. A plus before seven digits or more starts a phone number.
+    (rf"{_NUMBER}|(?:\+(?![0-9]{{7}})|−)(?!-){_NUMBER}|-?\.[0-9]+", r"(?m)^[-−]|\.", {"+": "", "−": "-"}),
+    # 1.234,5
+    (
+        rf"{_WHOLE}(?:,[0-9]+)?|-?[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}}){{1,5}}(?:,[0-9]+)?",
+        r"(?m),(?:\d\d?|\d{4,})$|\.\d{3}[.,]|^-?0,|\d{4},",
+        {".": "", ",": "."},
+    ),
+    # 1,234.5 and 1,23,456.5
+    (rf"{_NUMBER}|-?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}}){{0,4}},[0-9]{{3}}(?:\.[0-9]+)?", r"\.\d|,\d+,", {",": ""}),
+    # 1 234,5 and 1'234.5
+    (
+        rf"-?(?:0|[1-9][0-9]{{0,2}}(?:[{_GROUP_MARKS}][0-9]{{3}}){{0,5}})(?:[.,][0-9]+)?",
+        rf"\d[{_GROUP_MARKS}]\d",
+        dict.fromkeys(_GROUP_MARKS, "") | {",": "."},
+    ),
+)
+
+_DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_CLOCK = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?"
+_ZONE = r" ?(?:Z|[A-Z]{3,4}|[-+][0-9]{2}(?::?[0-9]{2})?)(?: UTC)?"
+_DAY_FORMATS = (
+    *("%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%b/%Y", "%d-%b-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%b %d, %Y", "%B %d, %Y", "%a, %d %b %Y", "%a %b %d %Y"),
+)
+# Git puts the year after the clock.
+_OTHER_TIME = rf"""(?x)
+    (?P<day> [\w,./\ -]{{6,30}}? )
+    (?: ,?[\ T:] (?P<clock> [0-9]?[0-9]:[0-9]{{2}} (?: :[0-9]{{2}} (?:[.,][0-9]{{1,9}})? )? )
+        (?P<year> \ [0-9]{{4}} )? (?P<zone> (?-x:{_ZONE}) )? )?
+"""
+
+
+def all_match(pattern: str, cells: Collection[str]) -> bool:
+    return all(map(re.compile(pattern).fullmatch, cells))
+
+
+def is_number(cell: str) -> bool:
+    return re.fullmatch(_NUMBER, cell) is not None
+
+
+def read_numbers(cells: Collection[str]) -> tuple[bool, Plain] | None:
+    """Whether these distinct cells are whole numbers, and their plain spellings. None if they are no numbers."""
+    if all_match(_WHOLE, cells):
+        return (True, {}) if _fit_64_bits(cells) else None
+    if all_match(_NUMBER, cells):
+        return False, {}
+    for pattern, proof, changes in _NUMBER_SPELLINGS:
+        if all_match(pattern, cells) and re.search(proof, "\n".join(cells)):
+            table = str.maketrans(changes)
+            plain = {cell: re.sub(r"^(-?)\.", r"\g<1>0.", cell.translate(table)) for cell in cells}
+            return all_match(_WHOLE, plain.values()) and _fit_64_bits(plain.values()), plain
+    return None
+
+
+def check_nothing_is_lost(numbers: Collection[str]) -> None:
+    """Raises Ambiguous where these distinct cells differ in a way that their values do not."""
+    # Only a padded or a very long number can share its value with another. 5 beside 5.0 does no harm.
+    lengths = {len(cell.partition(".")[2]) for cell in numbers}
+    if len(lengths) == 1 and max(map(len, numbers)) <= EXACT_DIGITS:
+        return
+    spelling_of: dict[float, str] = {}
+    for cell in numbers:
+        other = spelling_of.setdefault(float(cell), cell)
+        if other is not cell and _without_zero_fraction(other) != _without_zero_fraction(cell):
+            short, long = sorted((cell, other), key=lambda cell: (len(cell), cell))
+            raise Ambiguous(long, f'would be the same number as "{short}"')
+    if all_match(r"[0-9]{1,2}\.(?:0|[1-9][0-9]?)", numbers):
+        for cell in sorted(numbers):
+            if cell.endswith(".10") and f"{cell[:-2]}9" in numbers:
+                raise Ambiguous(cell, "looks like a version")
+
+
+def _without_zero_fraction(cell: str) -> str:
+    whole, _, fraction = cell.partition(".")
+    return cell if fraction.strip("0") else whole.replace("-0", "0")
+
+
+def _fit_64_bits(cells: Collection[str]) -> bool:
+    return max(map(len, cells)) < len(str(2**63)) or all(abs(int(cell)) < 2**63 for cell in cells)
+
+
+def read_times(cells: Collection[str]) -> tuple[str, Plain, bool] | None:
+    """`date`, `timestamp` or `time`; the plain spellings; and whether several zones were turned into UTC.
+
+    Times of one zone stay as their clock shows them. None if these distinct cells are no times.
+    """
+    if all_match(_DAY, cells):
+        return ("date", {}, False) if _all_parse(date.fromisoformat, cells) else None
+    if all_match(_CLOCK, cells):
+        return ("time", {}, False) if _all_parse(time.fromisoformat, cells) else None
+    if all_match(rf"{_DAY}(?:[T ]{_CLOCK}(?:(?<![T ]..:..)Z)?)?", cells):
+        return ("timestamp", {}, False) if _all_parse(datetime.fromisoformat, cells) else None
+    readings = list(_other_times(cells))
+    if len(readings) > 1 and readings[0] != readings[1]:
+        raise Ambiguous(min(cells), "may have its day or its month first")
+    return readings[0] if readings else None
+
+
+def _all_parse(parse: Callable[[str], object], cells: Collection[str]) -> bool:
+    try:
+        return None not in map(parse, cells)
+    except ValueError:
+        return False
+
+
+def _other_times(cells: Collection[str]) -> Iterator[tuple[str, Plain, bool]]:
+    """One reading for each spelling of the day that fits every cell."""
+    if not all_match(_OTHER_TIME, cells):
+        return
+    split = re.compile(_OTHER_TIME).fullmatch
+    for day_format in ("%Y-%m-%d", *_DAY_FORMATS):
+        day_of = cache(lambda text, day_format=day_format: date.strptime(text, day_format).isoformat())
+        with suppress(ValueError):
+            parts = {
+                cell: (day_of(found["day"] + (found["year"] or "")), found["clock"], (found["zone"] or "").strip())
+                for cell in cells
+                if (found := split(cell))
+            }
+            yield _plain_times(parts)
+
+
+def _plain_times(parts: dict[str, tuple[str, str | None, str]]) -> tuple[str, Plain, bool]:
+    """From each cell's day, clock and zone. Raises ValueError."""
+    if not any(clock for _, clock, _ in parts.values()):
+        return "date", {cell: day for cell, (day, _, _) in parts.items()}, False
+    zones = {zone for _, clock, zone in parts.values() if clock}
+    plain = {}
+    for cell, (day, clock, zone) in parts.items():
+        clock = "0" + clock if clock and clock[1] == ":" else clock or "00:00"
+        if len(zones) > 1:
+            offset = "Z" if zone in ("", "UTC", "GMT") else zone.removesuffix(" UTC")
+            moment = datetime.fromisoformat(f"{day}T{clock}{offset}").astimezone(UTC).replace(tzinfo=None)
+        else:
+            moment = datetime.fromisoformat(f"{day}T{clock}")
+        plain[cell] = moment.isoformat()
+    return "timestamp", plain, len(zones) > 1
