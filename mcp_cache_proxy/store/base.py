@@ -36,7 +36,7 @@ class Incomplete(Unavailable):
 
 
 class Entry(Struct, frozen=True, kw_only=True):
-    """What is known about a stored line without reading it. It never holds arguments or environment."""
+    """What is known about a stored line without reading it. It never holds the environment, nor any secret."""
 
     id: str
     scope: str
@@ -48,6 +48,8 @@ class Entry(Struct, frozen=True, kw_only=True):
     tokens: int = 0
     created_at: float
     ttl_seconds: float
+    about: str = ""
+    """A short description for lists, such as a page's address and title. Manifests may lack it."""
     notes: dict[str, str] = {}
     """What the repeat-call cache keeps with an answer."""
     used_at: float = 0

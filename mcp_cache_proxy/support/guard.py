@@ -3,8 +3,8 @@
 import os
 from collections.abc import Callable
 
-from mcp_cache_proxy.support import log
-from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support import log, surroundings
+from mcp_cache_proxy.support.errors import UserError, WorkerBug
 
 STRICT_VARIABLE = "MCP_CACHE_STRICT"
 """Set by the tests, where a bug must fail instead of passing as a fall-back."""
@@ -22,7 +22,7 @@ def guarded[T](instead: str, work: Callable[[], T], fall_back: Callable[[Excepti
     except Exception as error:
         if os.environ.get(STRICT_VARIABLE):
             raise
-        log.log(f"{instead} after an internal {type(error).__name__}")
+        log.log(f"{instead} after an internal {type(error).__name__}. {surroundings.upgrade_notice()}".rstrip(". "))
         _log_traceback(error)
         return fall_back(error)
 
@@ -32,5 +32,6 @@ def _log_traceback(error: Exception) -> None:
     if log.debugging:
         import traceback
 
-        for line in "".join(traceback.format_tb(error.__traceback__)).splitlines():
+        notes = error.__notes__ if isinstance(error, WorkerBug) else []
+        for line in "".join([*traceback.format_tb(error.__traceback__), *notes]).splitlines():
             log.log(line)

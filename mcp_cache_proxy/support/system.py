@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+from mcp_cache_proxy.support import surroundings
 from mcp_cache_proxy.support.errors import UserError
 
 TYPE_CHECKING = False  # The server starts before `typing` and `pathlib` are imported.
@@ -47,7 +48,7 @@ class ServerProcess:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 bufsize=0,
-                env=_server_environment(),
+                env=surroundings.server_environment(),
                 start_new_session=True,
             )
         except OSError as error:
@@ -86,11 +87,12 @@ class ServerProcess:
         return status if status >= 0 else 128 - status
 
 
-def _server_environment() -> dict[str, str] | None:
-    """Ours, whole, but for the password of our store."""
-    if "@" not in os.environ.get("MCP_CACHE_STORE", ""):
-        return None
-    return {name: value for name, value in os.environ.items() if name != "MCP_CACHE_STORE"}
+def given_variable(name: str) -> str | None:
+    """A variable of the locale, as it was before Python changed its own environment."""
+    with contextlib.suppress(OSError), open("/proc/self/environ", "rb") as file:
+        pairs = (os.fsdecode(pair).partition("=") for pair in file.read().split(b"\0"))
+        return {key: value for key, _, value in pairs}.get(name)
+    return os.environ.get(name)
 
 
 def _resolve(program: str) -> str:

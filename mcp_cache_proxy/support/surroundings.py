@@ -1,0 +1,100 @@
+"""A client sets up the environment and the working folder for the server. This keeps them the server's, not ours.
+
+It is imported before `disown_python_path` has run, so it imports only what the interpreter has loaded already.
+"""
+
+import os
+import site
+import sys
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+_SECRETS = ("MCP_CACHE_HEADER", "MCP_CACHE_CLIENT_SECRET")
+_STORE = "MCP_CACHE_STORE"
+_COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
+"""Under the C locale, Python puts one of these in its own LC_CTYPE (PEP 538), even when it runs with -I."""
+
+# What an interpreter and its libraries need to load and to find the user's folders. A query can read no more than this.
+_FOR_WORKERS = {
+    "HOME",
+    "LD_LIBRARY_PATH",
+    "DYLD_LIBRARY_PATH",
+    "DYLD_FALLBACK_LIBRARY_PATH",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+}
+_FOR_WINDOWS_WORKERS = {"APPDATA", "LOCALAPPDATA", "PATH", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERPROFILE"}
+_INTERPRETER_SETTINGS = {"PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "PYTHONUTF8"}
+
+
+def _installation() -> tuple[int, int] | None:
+    """What changes when the package's files are replaced."""
+    try:
+        status = os.stat(os.path.join(_PACKAGE, "__init__.py"))
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+def working_folder() -> str:
+    """Where this process runs or, once that folder has been removed, where it started."""
+    try:
+        return os.path.realpath(os.getcwd())
+    except OSError:
+        return _first_folder
+
+
+_first_installation = _installation()
+_first_folder = os.environ.get("PWD", "")
+_first_folder = working_folder()
+
+
+def disown_python_path() -> None:
+    """Stop importing from PYTHONPATH and the working folder, where the server's modules may be named like ours.
+
+    Folders that we may need stay, behind the standard library: those of this Python itself, and all of them if this
+    package was found in one.
+    """
+    given = [] if sys.flags.safe_path else sys.path[:1]
+    if not sys.flags.ignore_environment and (python_path := os.environ.get("PYTHONPATH")):
+        given += python_path.split(os.pathsep)
+    foreign = set(map(_normal, given))
+    installed_there = _normal(os.path.dirname(_PACKAGE)) in foreign
+    own = tuple(_normal(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix, site.getusersitepackages()))
+    needed = {folder for folder in foreign if installed_there or (folder + os.sep).startswith(own)}
+    kept = [folder for folder in sys.path if _normal(folder) not in foreign - needed]
+    sys.path[:] = sorted(kept, key=lambda folder: _normal(folder) in foreign)
+
+
+def _normal(folder: str) -> str:
+    return os.path.normcase(os.path.normpath(os.path.join(_first_folder, folder)))
+
+
+def server_environment() -> dict[str, str]:
+    """What the client gave us, without our own secrets."""
+    environment = {name: value for name, value in os.environ.items() if name not in _SECRETS}
+    if any(mark in environment.get(_STORE, "") for mark in ("@", "salt=")):
+        del environment[_STORE]
+    if environment.get("LC_CTYPE") in _COERCED_LOCALES:
+        from mcp_cache_proxy.support.system import given_variable
+
+        del environment["LC_CTYPE"]
+        if (given := given_variable("LC_CTYPE")) is not None:
+            environment["LC_CTYPE"] = given
+    return environment
+
+
+def worker_environment() -> dict[str, str]:
+    names = _FOR_WINDOWS_WORKERS if os.name == "nt" else _FOR_WORKERS
+    if not sys.flags.ignore_environment:
+        names = names | _INTERPRETER_SETTINGS
+    # numpy would start a thread for each core, whose buffers count against the limit on memory.
+    return {name: os.environ[name] for name in names if name in os.environ} | {"OPENBLAS_NUM_THREADS": "1"}
+
+
+def upgrade_notice() -> str:
+    """Why code that is loaded late may be missing or may not fit. Empty if the installation is as it was."""
+    if _installation() == _first_installation:
+        return ""
+    return "mcp-cache was upgraded or removed while it was running. Restart this server; stored responses are kept."
