@@ -4,7 +4,7 @@ import gc
 import re
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
@@ -71,12 +71,12 @@ class ResultCache:
         settings: Settings,
         store: Store,
         usage: Usage,
-        command: Sequence[str] = (),
+        scope: Callable[[bytes], str],
         aliases: Callable[[], Mapping[str, str]] = dict,
     ) -> Self:
-        """The relay's cache. `command` tells its server from others; `aliases` gives other names for our tools."""
+        """The relay's cache. `scope` makes its server's scope from a salt; `aliases` renames our tools."""
         cache = cls.__new__(cls)
-        cache.context = Context(settings, store, usage, command, aliases)
+        cache.context = Context(settings, store, usage, scope, aliases)
         return cache
 
     def __enter__(self) -> Self:

@@ -4,9 +4,25 @@ from mcp_cache_proxy.protocol.messages import MARK
 from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.support.settings import Settings
 
-MODES = ("text", "regex", "jsonpath", "jq", "css")
+_MODES = ("text", "regex", "jsonpath", "jq", "sql", "css", "read")
 
 _TEXT, _NUMBER, _FLAG = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}
+
+FIND_ARGUMENT = _TEXT | {
+    "description": "Get only what you need: words, a | b, /re/, sql: ... from t, jq: .a, read: NAME"
+}
+"""The property that the server's own tools get as `find`. Many clients show it before they load our tools."""
+
+_QUERIES = """Search a stored result. Save a call: give the query as find to the tool itself. Queries:
+keywords; a | b searches each
+/regex/i lists its groups
+$.path, jq: FILTER, css: SELECTOR
+sql: DuckDB, to count or filter. t is the largest table (t1, t2...): records, a page's table, \
+log(line,time,level,message), requests(method,url,status), commits(hash,author,date,subject), \
+diff(path,status,added,removed). Also lines(n,text), controls(ref,role,name,value,state), other ids
+read: A | B shows whole a heading, function, diff's file, commit, lines 5-9, ref=e4, 10:41..10:42, \
+any place shown, changes, all"""
+_SEMANTIC = "\nsemantic: finds by meaning"
 
 
 def tool(name: str, description: str, required: Json, optional: Json, read_only: bool = True) -> Json:
@@ -22,25 +38,24 @@ def tool(name: str, description: str, required: Json, optional: Json, read_only:
 
 def definitions(settings: Settings) -> list[Json]:
     """In a fixed order, so that prompt caches hold."""
-    semantic = settings.semantic
     by_id = {"response_id": _TEXT}
+    modes = [*_MODES, "semantic"] if settings.semantic else list(_MODES)
     paging = {"limit": _NUMBER, "offset": _NUMBER, "contextLines": _NUMBER, "caseSensitive": _FLAG}
     tools = [
         tool(
             "query_response",
-            "Search a stored oversized result: keywords (ranked), /regex/ or $.jsonpath. Mode jq counts and groups."
-            + " Mode semantic finds by meaning." * semantic,
+            _QUERIES + (_SEMANTIC if settings.semantic else ""),
             by_id | {"query": _TEXT},
-            {"mode": _TEXT | {"enum": [*MODES, "semantic"] if semantic else list(MODES)}} | paging,
+            {"mode": _TEXT | {"enum": modes}} | paging,
         ),
         tool(
             "get_chunk",
-            "Read a stored result in order, from chunk 0. image: picture tiles.",
+            "A stored result's exact text, from chunk 0. image: picture tiles.",
             by_id | {"chunk_number": _NUMBER},
             {"count": _NUMBER, "image": _FLAG},
         ),
         tool("list_responses", "List stored results.", {}, {}),
-        tool("get_response_info", "Longer outline of a stored result.", by_id, {}),
+        tool("get_response_info", "Outline a stored result.", by_id, {}),
         tool("refresh_response", "Restart a stored result's expiry.", by_id, {}, read_only=False),
         tool("delete_response", "Delete a stored result.", by_id, {}, read_only=False),
     ]
