@@ -76,7 +76,7 @@ class ResultCache:
     ) -> Self:
         """The relay's cache. `scope` makes its server's scope from a salt; `aliases` renames our tools."""
         cache = cls.__new__(cls)
-        cache.context = Context(settings, store, usage, scope, aliases)
+        cache.context = Context(settings, store, usage, (), aliases, scope)
         return cache
 
     def __enter__(self) -> Self:

@@ -22,17 +22,20 @@ class Context:
         usage: Usage,
         command: Sequence[str] = (),
         aliases: Callable[[], Mapping[str, str]] = dict,
+        scope: Callable[[bytes], str] | None = None,
     ) -> None:
         self.settings, self.store = settings, store
         self.workers = Workers()
         self.responses = Responses(store, self.workers, settings.model_dir)
         self.history = History(self.responses)
         self.usage = usage
-        self._command, self._aliases = command, aliases
+        self._command, self._aliases, self._scope = command, aliases, scope
 
     @cached_property
     def scope(self) -> str:
         """Raises StoreError."""
+        if self._scope:
+            return self._scope(self.store.salt())
         return scope_of(self.store.salt(), self._command, os.path.realpath(os.curdir), os.environ)
 
     def call(self, tool: str, **arguments: object) -> str:
