@@ -3,7 +3,7 @@
 import functools
 import importlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,9 +18,10 @@ from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.model import find_model, is_ready
 from mcp_cache_proxy.search.text.index import Index
 from mcp_cache_proxy.search.text.search import TextSearch
+from mcp_cache_proxy.support import cancellation
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.wording import clip, stack
-from mcp_cache_proxy.support.worker import TIME_LIMIT_SECONDS, Overrun, Workers
+from mcp_cache_proxy.support.worker import TIME_LIMIT_SECONDS, Kept, Overrun, Workers
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.search.semantic.search import SemanticSearch
@@ -52,12 +53,16 @@ class Searcher:
     ) -> None:
         self.document, self.model_dir = document, model_dir
         self._workers, self._links = workers, links or Links()
+        self._kept = Kept(document_of, document.texts)
         self._index_of = functools.cache(Index)
         self._semantic: SemanticSearch | None = None
         self._lock = threading.Lock()
 
     def search(self, request: Request, progress: Progress = lambda _: None) -> Page:
         """`progress` is told how much of long work is done, from 0 to 1. Raises UserError."""
+        return replace(self._answer(request, progress), mark=self.document.marked)
+
+    def _answer(self, request: Request, progress: Progress) -> Page:
         mode, text = query.parse(request.query, request.mode)
         asked = replace(request, mode=mode, query=text)
         if mode == "text":
@@ -70,6 +75,7 @@ class Searcher:
         try:
             page = self._run(asked, progress)
         except UserError:
+            cancellation.check()
             if not self._holds(request.query):
                 raise
             return self._as_typed(request)
@@ -81,9 +87,9 @@ class Searcher:
             case "semantic":
                 page = self._by_meaning().page(self._text_search(request), request, progress)
             case "read":
-                from mcp_cache_proxy.search import read
+                from mcp_cache_proxy.search.read.search import search
 
-                page = read.search(self.document, request, self._links)
+                page = search(self.document, request, self._links)
             case "sql":
                 from mcp_cache_proxy.search.programs import sql
 
@@ -100,6 +106,7 @@ class Searcher:
                 page = self._run(replace(request, mode=mode))
                 return replace(page, notice=stack(notice, page.notice))
             except UserError as error:
+                cancellation.check()
                 if not text.has_good_hit:
                     raise UserError(f"{notice} {error}") from None
         if text.has_good_hit or not is_worth_trying(request) or not is_ready(self.model_dir):
@@ -107,6 +114,7 @@ class Searcher:
         try:
             page = self._by_meaning().page(text, request, progress)
         except UserError as error:  # Nobody asked for the model, so its failure must not cost the keyword hits.
+            cancellation.check()
             page = text.page()
             page.advice = stack(page.advice, str(error))
         return replace(page, mode="text")
@@ -140,18 +148,17 @@ class Searcher:
             return self._semantic
 
     def _in_worker(self, request: Request) -> Page:
-        texts = self.document.texts
-        chars = sum(map(len, texts))
+        chars = sum(map(len, self.document.texts))
         seconds = max(TIME_LIMIT_SECONDS, chars // _LARGE_CHARS_PER_SECOND)
         memory_bytes = _MEMORY_BYTES + _BYTES_PER_CHAR * chars
         try:
-            return self._workers.run(_run_program, texts, request, seconds=seconds, memory_bytes=memory_bytes)
+            return self._workers.run(_run_program, self._kept, request, seconds=seconds, memory_bytes=memory_bytes)
         except Overrun as overrun:
             raise UserError(f"{overrun} {_AFTER_AN_OVERRUN[str(request.mode)]}") from None
 
 
-def _run_program(texts: Sequence[str], request: Request) -> Page:
+def _run_program(document: Kept[Document], request: Request) -> Page:
     mode = importlib.import_module(f"mcp_cache_proxy.search.programs.{request.mode}")
-    page: Page = mode.search(document_of(texts), request)
+    page: Page = mode.search(document.value, request)
     page.total = page.total or len(page.hits)
     return page

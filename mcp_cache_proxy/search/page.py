@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from mcp_cache_proxy.support import cancellation
 from mcp_cache_proxy.support.units import plural
@@ -57,12 +58,10 @@ class Hit(Struct, omit_defaults=True):
     """Said once above the hits in a row that share it."""
     alike: str = ""
     """Near-identical hits that this one stands for."""
+    runs_on: bool = False
+    """Whether the text continues that of the hit before."""
 
-    @property
-    def chars(self) -> int:
-        return len(self._spelled()) + 1
-
-    def _spelled(self, cut: Callable[[str], str] = str) -> str:
+    def spelled(self, cut: Callable[[str], str] = str) -> str:
         label = " ".join(filter(None, (self.where, self.match and f"({self.match})")))
         if label and "\n" not in self.text and len(label) < _INLINE_LABEL_CHARS:
             return stack(f"{label}: {cut(self.text)}", cut(self.alike))
@@ -101,6 +100,8 @@ class Page(Struct):
     """Goes first: how the query was understood, where that is not evident."""
     earlier: list[Page] = field(default_factory=list)
     """The answers that go before this one, where a query asks several things."""
+    mark: Callable[[str], str] = str
+    """Puts the result's own text between the tags in which the server sent it, if it did."""
 
     @property
     def found(self) -> bool:
@@ -127,12 +128,13 @@ class Page(Struct):
         def cut(text: str) -> str:
             return text if room is None else clip(text, room)
 
-        lines = [cut(self.notice), *(page._text(count, _ask_alone, room) for page in self.earlier), cut(self.headline)]
-        header = ""
+        shown, header = [], ""
         for hit in self.hits[:count]:
-            if hit.header != header:
-                lines.append(cut(header := hit.header))
-            lines.append(hit._spelled(cut))
+            if hit.header != header and (header := hit.header):
+                shown += ["\n", cut(header)]
+            shown += ["" if hit.runs_on else "\n", hit.spelled(cut)]
+        earlier = (replace(page, mark=self.mark)._text(count, _ask_alone, room) for page in self.earlier)
+        lines = [cut(self.notice), *earlier, cut(self.headline), self.mark("".join(shown[1:]).removesuffix("\n"))]
         if (following := self.hits[count].offset if count < len(self.hits) else self.next_offset) is not None:
             lines.append(_ask_alone(following) if self.earlier else more(following))
         return stack(*lines, cut(self.advice))
@@ -173,7 +175,7 @@ def fill_page[T](
             page.next_offset = offset
             break
         hit.offset = offset
-        room -= hit.chars + (0 if page.hits and page.hits[-1].header == hit.header else len(hit.header))
+        room -= len(hit.spelled()) + (0 if page.hits and page.hits[-1].header == hit.header else len(hit.header))
         page.hits.append(hit)
     page.total = seen + sum(1 for _ in numbered) if total is None else total
     page.at_least = total is None and page.total == MOST_COUNTED

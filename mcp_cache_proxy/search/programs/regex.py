@@ -1,80 +1,141 @@
 """Mode `regex`. Runs in the worker."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
+from typing import NamedTuple
 
 import regex
 
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.excerpt import lines_around, marked
 from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.documents.plain import Plain
-from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
+from mcp_cache_proxy.search.composing import Composed, composed
+from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Request, fill_page
+from mcp_cache_proxy.search.query import regex_literal
 from mcp_cache_proxy.support.errors import UserError
-from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.jsontext import dumps
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
-_COUNTED = 1_000_000
-_USUAL_HITS = 10
+_FEW, _CONTEXT_OF_FEW = 3, 2
+"""So few matches are shown with lines around them."""
+_ALL_AT_ONCE = Measure("match", "matches", usual_hits=60, usual_chars=8000, chars_each=400, least_chars=0)
+"""A list that nearly fits is worth its length, since the rest would cost a call."""
+_A_SAMPLE = _ALL_AT_ONCE._replace(usual_hits=12, usual_chars=2000)
+_SHARED_CHARS = 4000
+"""What the lines of a list share out. Each gets between the narrowest and the widest."""
+_NARROWEST, _WIDEST = 60, 260
+_CONTEXT_LINE_CHARS = 200
+_BESIDE_MATCH_CHARS, _LONGEST_MATCH = 40, 1500
+_CAPTURED_CHARS, _CAPTURE_CHARS = 2500, 200
+_FLAGS = {"s": regex.DOTALL, "x": regex.VERBOSE}
+
+
+class _Match(NamedTuple):
+    part: Part
+    readable: Composed
+    found: regex.Match[str]
 
 
 def search(document: Document, request: Request) -> Page:
     pattern = _compile(request)
-    parts = [(part, part.readable()) for part in document.parts]
-    total = _count(pattern, parts)
-    if not total:  # It may lie across two parts, or in base64.
-        parts = [(Plain(document.text), document.text)]
-        total = _count(pattern, parts)
-    headline = ("At least " if total == _COUNTED else "") + plural(total, "match", "matches") + "."
-    if not total:
-        uncased = _count(regex.compile(pattern.pattern, pattern.flags | regex.IGNORECASE), parts)
-        hint = f"{uncased:,} with caseSensitive=false." if uncased else "Try a shorter pattern, or plain keywords."
-        return Page(headline, advice=hint)
-    if request.offset >= total:
-        return past_the_end(headline, request)
-    context = request.context_lines if request.context_lines is not None else 2 * (total <= 3)
-    room, hits = request.room(2000, 400), list[Found]()
-    current, shown_to, counted_to, line = None, 0, 0, 0
-    for offset, (part, text, found) in islice(enumerate(_matches(pattern, parts)), request.offset, _COUNTED):
-        if part is not current:
-            current, shown_to, counted_to, line = part, -1, 0, part.first_line
-        if found.end() <= shown_to:
-            continue
-        if len(hits) >= (request.limit or _USUAL_HITS) or room < 0:
-            return Page(headline, hits, offset)
-        size = min(max(260 + 200 * context, min(len(found[0]) + 60, 1500)), request.most_chars)
-        low, high = lines_around(text, *found.span(), context, size)
-        line += text.count("\n", counted_to, found.start())
-        counted_to, shown_to = found.start(), max(found.end(), min(high, _line_end(text, found.end(), high)))
-        hits.append(Found(f"{part.label} line {line}".strip(), marked(text, low, high), offset))
-        room -= high - low + 15
-    return Page(headline, hits)
+    # What the parts do not show may be in their markup, across two of them, or in base64.
+    for parts in (document.parts, document.sources, [document.exact]):
+        matches = _matches(pattern, parts)
+        if first := list(islice(matches, _ALL_AT_ONCE.usual_hits + 1)):
+            break
+    else:
+        return Page("0 matches.", advice=_instead(pattern, document))
+    captures = _Captures()
+    counted = chain(first, matches)
+    measure = _ALL_AT_ONCE if len(first) <= _ALL_AT_ONCE.usual_hits else _A_SAMPLE
+    lines = _Lines(request, min(len(first), request.limit or measure.usual_hits), few=len(first) <= _FEW)
+    page = fill_page(request, map(captures.add, counted) if pattern.groups else counted, lines.show, measure)
+    if not request.offset:
+        page.headline = stack(page.headline, captures.listed(min(_CAPTURED_CHARS, request.most_chars // 3)))
+    return page
 
 
 def _compile(request: Request) -> regex.Pattern[str]:
-    literal = regex.fullmatch(r"(?s)/(.+)/([gimsuxy]*)", request.query)
-    source, letters = literal.groups() if literal else (request.query, "i")
-    uncased = "i" in letters if request.case_sensitive is None else not request.case_sensitive
-    flags = (
-        regex.MULTILINE
-        | regex.IGNORECASE * uncased
-        | regex.DOTALL * ("s" in letters)
-        | regex.VERBOSE * ("x" in letters)
-    )
+    source, letters = regex_literal(request.query) or _loose_literal(request.query) or (request.query, "i")
+    flags = regex.MULTILINE
+    if "i" in letters if request.case_sensitive is None else not request.case_sensitive:
+        flags |= regex.IGNORECASE
+    for letter in letters:
+        flags |= _FLAGS.get(letter, 0)
     try:
-        return regex.compile(source, flags)
+        return regex.compile(composed(source), flags)
     except (regex.error, OverflowError, ValueError, KeyError) as error:
-        raise UserError(f'Not a valid regular expression: {error}. To find it as written, use mode="text".') from None
+        raise UserError(f"Not a valid regular expression: {error}. To find it as written, put text: first.") from None
 
 
-def _matches(
-    pattern: regex.Pattern[str], parts: Sequence[tuple[Part, str]]
-) -> Iterator[tuple[Part, str, regex.Match[str]]]:
-    return ((part, text, found) for part, text in parts for found in pattern.finditer(text))
+def _loose_literal(query: str) -> tuple[str, str] | None:
+    """Where the mode is named, the slashes inside a literal need no escape."""
+    found = regex.fullmatch(r"(?s)/(.+)/([gimsuxy]*)", query)
+    return (found[1], found[2]) if found else None
 
 
-def _count(pattern: regex.Pattern[str], parts: Sequence[tuple[Part, str]]) -> int:
-    return sum(1 for _ in islice(_matches(pattern, parts), _COUNTED))
+def _matches(pattern: regex.Pattern[str], parts: Sequence[Part]) -> Iterator[_Match]:
+    for part in parts:
+        readable = Composed(part.readable())
+        yield from (_Match(part, readable, found) for found in pattern.finditer(readable.text))
 
 
-def _line_end(text: str, start: int, limit: int) -> int:
-    return end if (end := text.find("\n", start, limit)) >= 0 else limit
+def _instead(pattern: regex.Pattern[str], document: Document) -> str:
+    if not pattern.flags & regex.IGNORECASE:
+        uncased = _matches(regex.compile(pattern.pattern, pattern.flags | regex.IGNORECASE), document.parts)
+        if count := sum(1 for _ in islice(uncased, MOST_COUNTED)):
+            return f"{count:,} if case is ignored, as in /…/i."
+    return "Try a shorter pattern, or plain keywords."
+
+
+class _Lines:
+    """Shows each match in its line, once."""
+
+    def __init__(self, request: Request, hits: int, few: bool) -> None:
+        usual = _CONTEXT_OF_FEW if few else 0
+        self._context = usual if request.context_lines is None else request.context_lines
+        share = _WIDEST if request.is_paging else min(max(_SHARED_CHARS // hits, _NARROWEST), _WIDEST)
+        self._size, self._most_chars = share + _CONTEXT_LINE_CHARS * self._context, request.most_chars
+        self._part: Part | None = None
+        self._shown_to = -1
+
+    def show(self, match: _Match, room: int) -> Hit | None:
+        part, text, (start, end) = match.part, match.readable.text, match.found.span()
+        if part is self._part and end <= self._shown_to:
+            return None
+        size = min(max(self._size, min(end - start + _BESIDE_MATCH_CHARS, _LONGEST_MATCH)), self._most_chars)
+        # A line is worth more whole, so one that is only a little too long is not cut.
+        low, high = lines_around(text, start, end, self._context, max(size, _WIDEST))
+        if high - low > size * 3 // 2:
+            low, high = lines_around(text, start, end, self._context, size)
+        if part is self._part and low < self._shown_to <= start:
+            low = self._shown_to + (text[self._shown_to] == "\n")
+        self._part, self._shown_to = part, max(end, high)
+        shown = marked(text, low, high)
+        if high < end and not shown.endswith("…"):
+            shown += "…"
+        return Hit(part.place(part.address_at(match.readable.original_offset(start))), shown)
+
+
+class _Captures:
+    def __init__(self) -> None:
+        self._counts = Counter[tuple[str | None, ...]]()
+
+    def add(self, match: _Match) -> _Match:
+        self._counts[match.found.groups()] += 1
+        return match
+
+    def listed(self, room: int) -> str:
+        """The commonest first, and equals in the order of the text."""
+        spelled = (
+            _spelled(groups) + (f" ×{count:,}" if count > 1 else "") for groups, count in self._counts.most_common(room)
+        )
+        return listing(f"Captured, {len(self._counts):,} distinct", spelled, len(self._counts), room, ", ")
+
+
+def _spelled(groups: tuple[str | None, ...]) -> str:
+    """Bare where that cannot be mistaken."""
+    texts = [clip(group, _CAPTURE_CHARS) for group in groups if group is not None] or [""]
+    values = [text if regex.fullmatch(r'[^\s,"()×]+', text) else dumps(text) for text in texts]
+    return values[0] if len(values) == 1 else f"({', '.join(values)})"

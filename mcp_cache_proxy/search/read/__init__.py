@@ -1,0 +1,1 @@
+"""Mode `read`: places of a result, whole."""
