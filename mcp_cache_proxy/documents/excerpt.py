@@ -1,5 +1,6 @@
 """Cutting text at natural breaks."""
 
+import re
 from collections.abc import Iterator
 
 from mcp_cache_proxy.documents.part import Focus
@@ -9,15 +10,20 @@ SNIPPET_CHARS = 480
 
 _BREAKS = ("\n\n", "\n\r\n", "\n+\n", "\n \n", "\n-\n", ".\n", "\n", ". ", "。", "},", ", ", " ", ";", ",")
 _SHORTEST_PASSAGE, _LONGEST_PASSAGE = 350, 1000
+_SHORTEST_LAST_PASSAGE = 100
+_BLANK_TO_THE_END = re.compile(r"\s*+\Z")
+
+WHOLE_PASSAGE_CHARS = 2 * _SHORTEST_PASSAGE
+"""A stretch up to this long is not split."""
 
 
 def passage_starts(text: str, start: int, end: int) -> Iterator[int]:
     """Split a stretch of text into passages of a paragraph or a few."""
     while True:
         yield start
-        if end - start <= 2 * _SHORTEST_PASSAGE:
+        if end - start <= WHOLE_PASSAGE_CHARS:
             return
-        limit = min(start + _LONGEST_PASSAGE, end - 100)
+        limit = min(start + _LONGEST_PASSAGE, end - _SHORTEST_LAST_PASSAGE)
         for mark in _BREAKS:
             if (found := text.find(mark, start + _SHORTEST_PASSAGE, limit)) >= 0:
                 start = found + len(mark)
@@ -40,11 +46,18 @@ def frame(text: str, start: int, end: int, room: int) -> tuple[int, int]:
     return low, min(high, len(text))
 
 
+def cut_marks(text: str, low: int, high: int) -> tuple[str, str]:
+    """What goes before and after a slice: an ellipsis where it cuts a line."""
+    ends_line = "\n" in text[max(high - 1, 0) : high + 1] or text.startswith("\r\n", high)
+    return (
+        "…" if low and text[low - 1] != "\n" else "",
+        "" if ends_line or _BLANK_TO_THE_END.match(text, high) else "…",
+    )
+
+
 def marked(text: str, low: int, high: int) -> str:
-    """A slice, with an ellipsis where it cuts a line."""
-    lead = "…" if low and text[low - 1] != "\n" else ""
-    whole = "\n" in text[max(high - 1, 0) : high + 1] or not text[high : high + 200].strip()
-    return lead + text[low:high].strip("\r\n").rstrip() + ("" if whole else "…")
+    lead, tail = cut_marks(text, low, high)
+    return lead + text[low:high].strip("\r\n").rstrip() + tail
 
 
 def excerpt(text: str, focus: Focus, room: int) -> str:

@@ -1,30 +1,58 @@
 """What all formats share that read from top to bottom in sections."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from itertools import accumulate, chain, pairwise
+from operator import attrgetter
+from typing import NamedTuple, overload
 
-from mcp_cache_proxy.documents.address import Address, Lines
-from mcp_cache_proxy.documents.excerpt import SNIPPET_CHARS, frame, lines_around, marked, passage_starts
+from msgspec import Struct
+
+from mcp_cache_proxy.documents.address import Address, Lines, Name
+from mcp_cache_proxy.documents.excerpt import (
+    SNIPPET_CHARS,
+    WHOLE_PASSAGE_CHARS,
+    cut_marks,
+    frame,
+    lines_around,
+    passage_starts,
+)
+from mcp_cache_proxy.documents.naming import fitting
 from mcp_cache_proxy.documents.part import Focus, Part, Passage, Trail
+from mcp_cache_proxy.support.units import plural
+
+_MAX_TRAIL = 40
+_LINE_COUNT_STEP = 2**14
+"""Lines are counted once up to each multiple of this offset, so that finding one's number is quick."""
+_RUN_ON_CHARS = 100
+"""How far a match may reach into the next passage."""
+_MATCH_CHARS = 80
+_MENU_WEIGHT, _MENU_LINKS, _MENU_CHARS_A_LINK = 0.6, 4, 70
+_NEARLY_BEST = 0.9
+_NOT_BLANK = re.compile(r"\S")
 
 
 def aside(text: str) -> str:
-    """Mark text that is no part of the sentence around it, so that a phrase is found across it.
-
-    One in round brackets is a link's target, and is shown only where the link is the passage's best match.
-    """
     return f"\x02{text.replace(' ', '%20')}\x03"
 
 
-class _Layout(NamedTuple):
+class Aside(Struct, gc=False):
+    """Text that is shown at an offset of the body, but is no part of the sentence: a phrase is found across it."""
+
+    at: int
+    text: str
+    link_start: int | None = None
+    """Where the link's own text starts, if this is its target. A hit shows only the targets that were asked for."""
+
+
+class Layout(NamedTuple):
     starts: list[int]
     """Where each passage starts, and where the last ends."""
     trails: list[Trail]
     openers: set[int]
+    """The passages with which a section starts or goes on."""
 
 
 class Sectioned(Part):
@@ -32,32 +60,56 @@ class Sectioned(Part):
 
     @cached_property
     def body(self) -> str:
-        """The text as it is shown."""
+        """The text as a person reads it."""
         return self.text
 
+    @property
+    def asides(self) -> Sequence[Aside]:
+        """In the order of the body."""
+        return ()
+
     def sections(self) -> Iterable[tuple[int, Trail]]:
-        """Where in the body each section starts, in order."""
+        """Where in the body each section starts, in order.
+
+        A section that goes on after one nested in it gives the very same trail object again, as `Nesting` does.
+        """
         return ()
 
     def locator(self, line: int) -> Address:
         """Where a line of the body, counted from 0, is to be found."""
         return Lines(line + self.first_line, line + self.first_line)
 
+    def section_address(self, start: int, end: int) -> Address:
+        """What reads the section between these offsets, and no other."""
+        return Lines(self.line_at(start) + self.first_line, self.line_at(max(end - 1, start)) + self.first_line)
+
+    def line_at(self, offset: int) -> int:
+        """The line of the body, counted from 0, that holds this offset."""
+        step = offset // _LINE_COUNT_STEP
+        return self._line_counts[step] + self.body.count("\n", step * _LINE_COUNT_STEP, offset)
+
+    def passage_at(self, offset: int) -> int:
+        return bisect_right(self.layout.starts, offset, hi=len(self.layout.trails)) - 1
+
     @cached_property
-    def layout(self) -> _Layout:
-        layout, body = _Layout([], [], set()), self.body
-        for (start, trail), (end, _) in pairwise([(0, ()), *self.sections(), (len(body), ())]):
+    def layout(self) -> Layout:
+        layout, body = Layout([], [], set()), self.body
+        starts, trails, openers = layout
+        for (start, trail), (end, _) in pairwise(chain([(0, ())], self.sections(), [(len(body), ())])):
             if start < end:
-                layout.openers.add(len(layout.starts))
-                layout.starts.extend(passage_starts(body, start, end))
-                layout.trails.extend([trail] * (len(layout.starts) - len(layout.trails)))
-        layout.starts.append(len(body))
+                openers.add(len(starts))
+                if end - start <= WHOLE_PASSAGE_CHARS:
+                    starts.append(start)
+                    trails.append(trail)
+                else:
+                    starts += passage_starts(body, start, end)
+                    trails += [trail] * (len(starts) - len(trails))
+        starts.append(len(body))
         return layout
 
     @cached_property
     def passages(self) -> Sequence[str]:
-        pieces = [self.body[start:end] for start, end in pairwise(self.layout.starts)]
-        return [_asides_last(piece) if "\x02" in piece else piece for piece in pieces] if self.has_asides else pieces
+        return _Slices(self.body, self.layout.starts)
 
     def trail(self, index: int) -> Trail:
         return self.layout.trails[index]
@@ -74,96 +126,198 @@ class Sectioned(Part):
 
     def weight(self, index: int) -> float:
         """A passage that is mostly links is a menu or an index: it points at the answer."""
-        piece = self._piece(index)
-        return 0.6 if self.has_asides and (links := piece.count("\x02(")) > 3 and links * 110 > len(piece) else 1
+        start, end = self.layout.starts[index : index + 2]
+        links = sum(aside.link_start is not None for aside in self.asides_in(start, end))
+        return _MENU_WEIGHT if links >= _MENU_LINKS and links * _MENU_CHARS_A_LINK > end - start else 1
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
+        starts = self.layout.starts
+        start, end = self.match(index, focus, room * 2 // 3)
         first = index if self.opens(index) or index - 1 in taken else index - 1
-        pieces = [self._shown(number, focus) for number in range(first, index + 1)]
-        # The match may run on into the next passage.
-        ahead = self._shown(index + 1, focus)[:100] if self.runs_on(index) else ""
-        start, end = focus.window(pieces[-1] + ahead, room * 2 // 3)
-        if start >= len(pieces[-1]):
-            start, end = focus.window(pieces[-1], room * 2 // 3)
-        start, end = (sum(map(len, pieces[:-1])) + at for at in (start, end))
-        length = sum(map(len, pieces))
-        while (
-            length <= end + room and self._belongs(following := first + len(pieces), index) and following not in taken
+        stop = index + 1
+        while starts[stop] <= end + room and self._belongs(stop, self.trail(index)) and stop not in taken:
+            stop += 1
+        base, text = starts[first], self.body[starts[first] : starts[stop]]
+        if len(text) > room and "\n" not in text[:-1] and not (self.opens(first) and text.endswith("\n")):
+            room = room if self.asides else min(room, SNIPPET_CHARS)
+        low, high = frame(text, start - base, end - base, room)
+        if spent := sum(
+            len(aside.text) for aside in self.asides_in(base + low, base + high) if aside.link_start is None
         ):
-            pieces.append(self._shown(following, focus))
-            length += len(pieces[-1])
-        text, offsets = "".join(pieces), list(accumulate(map(len, pieces)))
-        endless = len(text) > room and "\n" not in text[:-1] and not (self.opens(first) and text.endswith("\n"))
-        low, high = frame(text, start, end, min(room, SNIPPET_CHARS) if endless and not self.has_asides else room)
-        covers = range(first + bisect_right(offsets, low), first + bisect_right(offsets, high - 1) + 1)
-        line = self._lines_before[first] + text.count("\n", 0, start)
-        return Passage(self.locator(line), marked(text, low, high), covers, trail=self.trail(index))
+            low, high = frame(text, start - base, end - base, max(room * room // (room + spent), end - start))
+        low, high = base + low, base + high
+        covers = range(self.passage_at(low), self.passage_at(high - 1) + 1)
+        shown = self._with_section_marks(index, low, high, self.excerpt(low, high, focus))
+        return Passage(self.locator(self.line_at(start)), shown, covers, trail=self.trail(index))
 
     def show_lines(self, index: int, focus: Focus, count: int, room: int) -> Passage:
-        first = bisect_right(self._lines_before, max(self._lines_before[index] - count - 1, -1), hi=index + 1)
-        last = bisect_right(self._lines_before, self._lines_before[index + 1] + count, hi=len(self.layout.trails))
-        first, last = max(first - 1, index - room // 20, 0), min(max(last, index + 1), index + room // 20 + 1)
-        pieces = [self._shown(number, focus) for number in range(first, last)]
-        text, before = "".join(pieces), sum(map(len, pieces[: index - first]))
-        start, end = (before + at for at in focus.window(pieces[index - first], room))
-        line = self._lines_before[first] + text.count("\n", 0, start)
-        return Passage(
-            self.locator(line), marked(text, *lines_around(text, start, end, count, room)), trail=self.trail(index)
-        )
+        start, end = self.match(index, focus, room)
+        shown = self.excerpt(*lines_around(self.body, start, end, count, room), focus)
+        return Passage(self.locator(self.line_at(start)), shown, trail=self.trail(index))
 
     def address(self, index: int, focus: Focus) -> Address:
-        piece = self._piece(index)
-        return self.locator(self._lines_before[index] + piece.count("\n", 0, focus.window(piece, 80)[0]))
+        return self.locator(self.line_at(self.match(index, focus, _MATCH_CHARS)[0]))
 
-    def _belongs(self, following: int, index: int) -> bool:
-        """Whether a later passage is in the same section as this one, or in a section under it."""
-        if following >= len(self.layout.trails):
+    def match(self, index: int, focus: Focus, size: int) -> tuple[int, int]:
+        """The span of the body that is the best match to start in this passage."""
+        low, high = self.layout.starts[index : index + 2]
+        start, end = focus.window(self.body[low : high + _RUN_ON_CHARS if self.runs_on(index) else high], size)
+        if low + start >= high:
+            start, end = focus.window(self.body[low:high], size)
+        return low + start, low + end
+
+    def excerpt(self, low: int, high: int, focus: Focus) -> str:
+        """A span of the body as a hit shows it: with its asides, and an ellipsis where it cuts a line."""
+        asides = self.asides_in(low, high)
+        if any(aside.link_start is not None for aside in asides):
+            least = _NEARLY_BEST * focus.score(self.body[low:high])
+            asides = [aside for aside in asides if aside.link_start is None or self._is_asked_for(aside, focus, least)]
+        lead, tail = cut_marks(self.body, low, high)
+        shown = lead + self.with_asides(low, high, asides).strip("\r\n").rstrip() + tail
+        return re.sub("\x02([^\x02\x03]*)\x03", r" \1", shown) if self.has_asides else shown
+
+    def asides_in(self, low: int, high: int) -> Sequence[Aside]:
+        """An aside belongs to the text before it."""
+        first, stop = (bisect_right(self.asides, offset, key=attrgetter("at")) for offset in (low or -1, high))
+        return self.asides[first:stop]
+
+    def with_asides(self, low: int, high: int, asides: Iterable[Aside]) -> str:
+        pieces = []
+        for aside in asides:
+            pieces += self.body[low : aside.at], aside.text
+            low = aside.at
+        return "".join(pieces) + self.body[low:high]
+
+    def whole(self, low: int, high: int) -> str:
+        """A span of the body as `read` shows it."""
+        return self.with_asides(low, high, self.asides_in(low, high))
+
+    def read(self, address: Address) -> Sequence[Passage]:
+        if not isinstance(address, Name):
+            return ()
+        found = fitting(address.text, [self.trail(index) for index in self._named])
+        return [self.section(self._named[number]) for number in found]
+
+    def section(self, index: int) -> Passage:
+        """The section that a passage is in, with all that is under it."""
+        covers = self._extent(index)
+        start, end = self._span(covers)
+        return Passage(self.section_address(start, end), self.whole(start, end), covers, trail=self.trail(index))
+
+    def names(self) -> Iterable[str]:
+        return dict.fromkeys(self.trail(index)[-1] for index in self._named)
+
+    def owner(self, unit: int) -> str:
+        """Units are lines, and a line belongs to its section."""
+        if not self.layout.trails:
+            return ""
+        return " › ".join(self.trail(max(bisect_right(self._first_lines, unit) - 1, 0)))
+
+    def _is_asked_for(self, target: Aside, focus: Focus, least: float) -> bool:
+        link = f"{self.body[target.link_start : target.at]} {target.text}"
+        return not target.text.lstrip().startswith("(#") and focus.score(link) > least > 0
+
+    def _with_section_marks(self, index: int, low: int, high: int, shown: str) -> str:
+        """Say so if the section has more than this. Text without sections is plainly shown in part."""
+        if len(self.layout.openers) == 1 and not self.trail(index):
+            return shown
+        start, end = self._span(self._extent(index))
+        if _NOT_BLANK.search(self.body, start, low) and not shown.startswith("…"):
+            shown = f"…\n{shown}"
+        if high < end and (lines := self.line_at(end - 1) - self.line_at(high - 1)):
+            where = f"; read: {self.place(self.section_address(start, end))}" if self.trail(index) else ""
+            shown += f"\n… {plural(lines, 'more line')}{where}"
+        return shown
+
+    def _extent(self, index: int) -> range:
+        trail, trails = self.trail(index), self.layout.trails
+        if trail:
+            first = self._section_starts[id(trail)]
+        else:
+            first = self._ordered_openers[bisect_left(self._ordered_openers, index + 1) - 1]
+        if (first, trail) not in self._extents:
+            stop = next(stop for stop in range(index + 1, len(trails) + 1) if not self._belongs(stop, trail))
+            self._extents[first, trail] = range(first, stop)
+        return self._extents[first, trail]
+
+    def _span(self, passages: range) -> tuple[int, int]:
+        """Without the blank lines at its end."""
+        start, end = self.layout.starts[passages.start], self.layout.starts[passages.stop]
+        while end > start + 1 and self.body[end - 1].isspace():
+            end -= 1
+        return start, end
+
+    def _belongs(self, later: int, trail: Trail) -> bool:
+        """Whether the passage that follows a section's passages is in that section too, or in one under it."""
+        if later >= len(self.layout.trails):
             return False
-        outer, inner = self.trail(index), self.trail(following)
-        return not self.opens(following) or (0 < len(outer) < len(inner) and inner[: len(outer)] == outer)
-
-    def _piece(self, index: int) -> str:
-        return self.body[self.layout.starts[index] : self.layout.starts[index + 1]]
-
-    def _shown(self, index: int, focus: Focus) -> str:
-        piece = self._piece(index)
-        if not self.has_asides:
-            return piece
-
-        best = focus.score(piece) if "\x02(" in piece else 0
-
-        def resolve(found: re.Match[str]) -> str:
-            if not found[1].startswith("("):
-                return " " + found[1]
-            label = piece[max(found.start() - 40, 0) : found.start()].rpartition("\x03")[2].rpartition("\n")[2]
-            wanted = not found[1].startswith("(#") and focus.score(f"{label} {found[1]}") > 0.9 * best > 0
-            return " " * (not label.endswith("]")) + found[1] if wanted else ""
-
-        return re.sub("\x02([^\x02\x03]*)\x03", resolve, piece)
+        if not trail or not self.opens(later):
+            return not self.opens(later)
+        inner = self.trail(later)
+        return inner is trail or (len(inner) > len(trail) and inner[: len(trail)] == trail)
 
     @cached_property
-    def _lines_before(self) -> list[int]:
-        return [0, *accumulate(self.body.count("\n", start, end) for start, end in pairwise(self.layout.starts))]
+    def _extents(self) -> dict[tuple[int, Trail], range]:
+        return {}
+
+    @cached_property
+    def _ordered_openers(self) -> list[int]:
+        return sorted(self.layout.openers)
+
+    @cached_property
+    def _section_starts(self) -> dict[int, int]:
+        """The first passage of each trail object."""
+        trails = self.layout.trails
+        return dict(zip(map(id, reversed(trails)), reversed(range(len(trails))), strict=True))
+
+    @cached_property
+    def _named(self) -> list[int]:
+        return sorted(index for index in self._section_starts.values() if self.trail(index))
+
+    @cached_property
+    def _line_counts(self) -> list[int]:
+        steps = range(0, len(self.body), _LINE_COUNT_STEP)
+        return [0, *accumulate(self.body.count("\n", start, start + _LINE_COUNT_STEP) for start in steps)]
+
+    @cached_property
+    def _first_lines(self) -> list[int]:
+        spans = pairwise(self.layout.starts[:-1])
+        return [0, *accumulate(self.body.count("\n", start, end) for start, end in spans)]
 
 
-def _asides_last(piece: str) -> str:
-    parts = piece.replace("\x03", "\x02").split("\x02")
-    return "".join(parts[::2]) + "\x02" + " ".join(parts[1::2])
+class _Slices(Sequence[str]):
+    """The pieces of a text, cut when they are asked for so that it is not held twice."""
+
+    def __init__(self, text: str, starts: Sequence[int]) -> None:
+        self._text, self._starts, self._numbers = text, starts, range(len(starts) - 1)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        text, starts = self._text, self._starts
+        if isinstance(index, slice):
+            return [text[starts[number] : starts[number + 1]] for number in self._numbers[index]]
+        number = self._numbers[index]
+        return text[starts[number] : starts[number + 1]]
 
 
 class Nesting:
     """Keeps the trail while headings of any level come and go."""
 
     def __init__(self) -> None:
-        self._levels: list[int] = []
+        self._open: list[tuple[int, Trail]] = []
         self.trail: Trail = ()
 
     def open(self, level: int, name: str = "") -> Trail:
         """Close what is at this level or deeper, then open `name` if there is one."""
-        while self._levels and self._levels[-1] >= level:
-            self._levels.pop()
-        self.trail = self.trail[: len(self._levels)]
-        if name and len(self._levels) < 40:
-            self._levels.append(level)
+        while self._open and self._open[-1][0] >= level:
+            self.trail = self._open.pop()[1]
+        if name and len(self._open) < _MAX_TRAIL:
+            self._open.append((level, self.trail))
             self.trail += (name,)
         return self.trail

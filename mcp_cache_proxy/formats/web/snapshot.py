@@ -49,7 +49,7 @@ class Snapshot(Page[str]):
         return parse(self.written.anchors[line])[0]
 
     def address(self, index: int, focus: Focus) -> Address:
-        piece = self._piece(index)
+        piece = self.passages[index]
         start = focus.window(piece, 80)[0]
         handle = re.search(r"\x02\[([^\x03]*)\]\x03", piece[start:].partition("\n")[0])
         return parse(handle[1])[0] if handle else super().address(index, focus)
