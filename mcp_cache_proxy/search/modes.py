@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from mcp_cache_proxy.documents.document import Document
-from mcp_cache_proxy.formats.unwrap import document_of
 from mcp_cache_proxy.search import query
 from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.page import Page, Request
+from mcp_cache_proxy.search.programs import running
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.model import find_model, is_ready
 from mcp_cache_proxy.search.text.index import Index
@@ -21,7 +21,7 @@ from mcp_cache_proxy.search.text.search import TextSearch
 from mcp_cache_proxy.support import cancellation
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.wording import clip, stack
-from mcp_cache_proxy.support.worker import TIME_LIMIT_SECONDS, Kept, Overrun, Workers
+from mcp_cache_proxy.support.worker import Kept, Workers
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.search.semantic.search import SemanticSearch
@@ -36,10 +36,6 @@ _AFTER_AN_OVERRUN = {
 }
 """The modes that run whole in the worker, with what to try when one runs away."""
 
-# Merely reading a very large result takes more than the usual limits.
-_LARGE_CHARS_PER_SECOND = 3_000_000
-_MEMORY_BYTES, _BYTES_PER_CHAR = 700_000_000, 40
-
 
 def mode_of(text: str, named: str | None) -> str:
     return query.parse(text, named).mode
@@ -53,7 +49,6 @@ class Searcher:
     ) -> None:
         self.document, self.model_dir = document, model_dir
         self._workers, self._links = workers, links or Links()
-        self._kept = Kept(document_of, document.texts)
         self._index_of = functools.cache(Index)
         self._semantic: SemanticSearch | None = None
         self._lock = threading.Lock()
@@ -94,8 +89,9 @@ class Searcher:
                 from mcp_cache_proxy.search.programs import sql
 
                 page = sql.search(self.document, request, self._workers, self._links)
-            case _:
-                page = self._in_worker(request)
+            case mode:
+                kept, advice = running.kept(self.document), _AFTER_AN_OVERRUN[str(mode)]
+                page = running.run(self._workers, _run_program, kept, request, over=[self.document], advice=advice)
         return replace(page, mode=request.mode)
 
     def _by_words(self, request: Request, progress: Progress, may_be_a_program: bool) -> Page:
@@ -146,15 +142,6 @@ class Searcher:
             if not self._semantic:
                 self._semantic = SemanticSearch(self.document, self._workers, find_model(self.model_dir), self._links)
             return self._semantic
-
-    def _in_worker(self, request: Request) -> Page:
-        chars = sum(map(len, self.document.texts))
-        seconds = max(TIME_LIMIT_SECONDS, chars // _LARGE_CHARS_PER_SECOND)
-        memory_bytes = _MEMORY_BYTES + _BYTES_PER_CHAR * chars
-        try:
-            return self._workers.run(_run_program, self._kept, request, seconds=seconds, memory_bytes=memory_bytes)
-        except Overrun as overrun:
-            raise UserError(f"{overrun} {_AFTER_AN_OVERRUN[str(request.mode)]}") from None
 
 
 def _run_program(document: Kept[Document], request: Request) -> Page:
