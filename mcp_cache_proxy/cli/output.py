@@ -1,5 +1,6 @@
 """Printing. Text from servers and files stays text: none of it can drive the terminal."""
 
+import io
 import os
 import re
 import sys
@@ -8,6 +9,13 @@ from collections.abc import Sequence
 import click
 
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def prepare_streams() -> None:
+    """Files and pipes get UTF-8, not Windows' code page. A terminal gets an escape for what it cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def printable(text: str) -> str:

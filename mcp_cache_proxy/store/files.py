@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from mcp_cache_proxy.store import chunks, folders
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, StoreError, check_name, is_id, missing, newest_first
 from mcp_cache_proxy.store.folders import MANIFEST
+from mcp_cache_proxy.support import system
 from mcp_cache_proxy.support.jsontext import Buffer
 from mcp_cache_proxy.support.system import make_private_dir, write_private
 from mcp_cache_proxy.support.units import format_size
@@ -71,7 +72,7 @@ class FileStore:
             try:
                 write_private(draft, chunks.seal(data))
                 self._check_fits(folders.size(folder) - (target.stat().st_size if target.exists() else 0))
-                draft.replace(target)
+                system.replace(draft, target)
             finally:
                 draft.unlink(missing_ok=True)
         self._grown(entry_id)
@@ -108,7 +109,7 @@ class FileStore:
                 write_private(draft / name, os.urandom(_SALT_BYTES))
                 # A folder's rename fails if another process was first, on every kind of file system.
                 with contextlib.suppress(OSError):
-                    draft.rename(folder)
+                    system.rename(draft, folder)
             return (folder / name).read_bytes()
 
     def _write(self, entry: Entry, data: Buffer) -> None:
@@ -122,7 +123,7 @@ class FileStore:
             with contextlib.suppress(PermissionError):  # Some mounts let nobody set a time.
                 _touch(draft / MANIFEST)
             try:
-                draft.rename(target)
+                system.rename(draft, target)
             except OSError:
                 if not (target / MANIFEST).exists():  # Or another writer was first.
                     raise

@@ -6,6 +6,8 @@ import re
 import time
 from pathlib import Path
 
+from mcp_cache_proxy.support import system
+
 MANIFEST = "manifest.json"
 LEFTOVER_SECONDS = 60
 """A draft that has not grown for this long has lost its writer."""
@@ -57,7 +59,7 @@ def withdraw(folder: Path) -> bool:
         return False
     doomed = new_draft(folder.parent)
     try:
-        folder.rename(doomed)
+        system.rename(folder, doomed)
     except FileNotFoundError:
         return False
     remove(doomed)

@@ -29,8 +29,8 @@ def check_store_url(url: str) -> Address:
     address = _parse(url)
     if importlib.util.find_spec("redis") is None:
         raise UserError(
-            "--store needs the redis extra. With pipx, run `pipx inject mcp-cache-proxy redis`; "
-            "with pip, run `pip install '.[redis]'` in a checkout of mcp-cache."
+            "--store needs the redis extra. In a checkout of mcp-cache, run `pipx install --force '.[redis]'` "
+            "or `pip install '.[redis]'`."
         )
     return address
 

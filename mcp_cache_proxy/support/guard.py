@@ -6,9 +6,6 @@ from collections.abc import Callable
 from mcp_cache_proxy.support import log, surroundings
 from mcp_cache_proxy.support.errors import UserError, WorkerBug
 
-STRICT_VARIABLE = "MCP_CACHE_STRICT"
-"""Set by the tests, where a bug must fail instead of passing as a fall-back."""
-
 
 def guarded[T](instead: str, work: Callable[[], T], fall_back: Callable[[Exception], T]) -> T:
     """The outcome of `work`, or of `fall_back` if that hits a bug. `instead` says what the fall-back does.
@@ -20,7 +17,7 @@ def guarded[T](instead: str, work: Callable[[], T], fall_back: Callable[[Excepti
     except UserError:
         raise
     except Exception as error:
-        if os.environ.get(STRICT_VARIABLE):
+        if os.environ.get(surroundings.STRICT_VARIABLE):
             raise
         log.log(f"{instead} after an internal {type(error).__name__}. {surroundings.upgrade_notice()}".rstrip(". "))
         _log_traceback(error)

@@ -9,10 +9,13 @@ import sys
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
+STRICT_VARIABLE = "MCP_CACHE_STRICT"
+"""Set by the tests, where a bug must fail instead of passing as a fall-back."""
 _SECRETS = ("MCP_CACHE_HEADER", "MCP_CACHE_CLIENT_SECRET")
 _STORE = "MCP_CACHE_STORE"
 _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
 """Under the C locale, Python puts one of these in its own LC_CTYPE (PEP 538), even when it runs with -I."""
+_FIRST_ENVIRONMENT = "/proc/self/environ"
 
 # What an interpreter and its libraries need to load and to find the user's folders. A query can read no more than this.
 _FOR_WORKERS = {
@@ -77,18 +80,28 @@ def server_environment() -> dict[str, str]:
     if any(mark in environment.get(_STORE, "") for mark in ("@", "salt=")):
         del environment[_STORE]
     if environment.get("LC_CTYPE") in _COERCED_LOCALES:
-        from mcp_cache_proxy.support.system import given_variable
-
         del environment["LC_CTYPE"]
-        if (given := given_variable("LC_CTYPE")) is not None:
+        if (given := _given_locale()) is not None:
             environment["LC_CTYPE"] = given
     return environment
 
 
+def _given_locale() -> str | None:
+    """LC_CTYPE as it was before Python started. Linux keeps it; elsewhere Python knows only whether it set its own."""
+    try:
+        with open(_FIRST_ENVIRONMENT, "rb") as file:
+            pairs = [os.fsdecode(pair).partition("=") for pair in file.read().split(b"\0")]
+    except OSError:
+        import ctypes
+
+        setting = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_char_p)(("PyConfig_Get", ctypes.pythonapi))
+        return None if setting(b"coerce_c_locale") else os.environ["LC_CTYPE"]
+    return {name: value for name, _, value in pairs}.get("LC_CTYPE")
+
+
 def worker_environment() -> dict[str, str]:
     names = _FOR_WINDOWS_WORKERS if os.name == "nt" else _FOR_WORKERS
-    if not sys.flags.ignore_environment:
-        names = names | _INTERPRETER_SETTINGS
+    names = names | {STRICT_VARIABLE} | (set() if sys.flags.ignore_environment else _INTERPRETER_SETTINGS)
     # numpy would start a thread for each core, whose buffers count against the limit on memory.
     return {name: os.environ[name] for name in names if name in os.environ} | {"OPENBLAS_NUM_THREADS": "1"}
 

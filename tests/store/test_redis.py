@@ -175,7 +175,7 @@ def test_a_malformed_url_is_explained_without_being_shown(cache, url):
 
 def test_without_the_extra_the_error_names_the_command(cache, monkeypatch):
     monkeypatch.setitem(sys.modules, "redis", None)
-    with pytest.raises(UserError, match="pipx inject mcp-cache-proxy redis"):
+    with pytest.raises(UserError, match=r"pipx install --force '\.\[redis\]'"):
         store_at(cache, "redis://127.0.0.1")
 
 

@@ -12,7 +12,7 @@ import pytest
 from mcp_cache_proxy.support import log
 from mcp_cache_proxy.support.cancellation import Cancellation, Cancelled
 from mcp_cache_proxy.support.errors import UserError, WorkerBug
-from mcp_cache_proxy.support.guard import STRICT_VARIABLE, guarded
+from mcp_cache_proxy.support.guard import guarded
 from mcp_cache_proxy.support.worker import Crashed, Kept, Overrun, Workers
 from tests.support.work import chatter, divide, group_with_duckdb, note, note_all, refuse, spin
 
@@ -104,7 +104,7 @@ def test_a_bug_raises_in_tests_and_is_traced_without_its_message(workers, monkey
 
     with pytest.raises(WorkerBug, match="ZeroDivisionError: s3cret"):
         attempt()
-    monkeypatch.delenv(STRICT_VARIABLE)
+    monkeypatch.delenv("MCP_CACHE_STRICT")
     monkeypatch.setattr(log, "debugging", True)
     assert attempt() == "fallen back"
     said = capfd.readouterr().err

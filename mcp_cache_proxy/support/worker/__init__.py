@@ -83,7 +83,7 @@ class Workers:
         """End all workers. The calls that are under way fail."""
         with self._lock:
             for worker in self._busy:
-                worker.process.kill()
+                worker.kill()
         self.rest()
 
     @contextlib.contextmanager
@@ -129,18 +129,13 @@ class Workers:
         return None
 
 
-class _Worker:
+class _Worker(system.ProcessTree):
     def __init__(self) -> None:
         self.held: set[int] = set()
         """The keys of the Kept values that it has."""
+        command = [sys.executable, "-P", "-c", _START, *sys.path]
         try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, *sys.path],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=surroundings.worker_environment(),
-            )
+            super().__init__(command, surroundings.worker_environment(), stderr=subprocess.PIPE)
         except OSError as error:
             raise Crashed(surroundings.upgrade_notice() or f"Cannot start a worker: {error.strerror}.") from error
         assert self.process.stdin
@@ -153,7 +148,7 @@ class _Worker:
         """The function's refusal, or its value. After an exception the worker is of no more use."""
         assert self.process.stdin and self.process.stdout
         started = time.monotonic()
-        with cancellation.stopped_by(self.process.kill):
+        with cancellation.stopped_by(self.kill):
             try:
                 self.held = Sender(self.process.stdin, self.held).send(call)
                 while isinstance(message := pickle.load(self.process.stdout), float):
@@ -170,7 +165,7 @@ class _Worker:
         return failure, value
 
     def end(self) -> None:
-        self.process.kill()
+        self.kill()
         self._listener.join(_DYING_SECONDS)
         with contextlib.suppress(OSError), self.process:
             pass
