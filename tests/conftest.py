@@ -38,6 +38,18 @@ def home(request, tmp_path_factory, monkeypatch):
     return folder
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "posix: needs a shell, signals or file modes, so it is no test on Windows")
+    config.addinivalue_line("markers", "windows: a test only on Windows")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Another platform's tests are left out, not skipped: a skip means that something is not installed."""
+    other = "posix" if os.name == "nt" else "windows"
+    config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(other)])
+    items[:] = [item for item in items if not item.get_closest_marker(other)]
+
+
 def fail_if_skipped(report):
     if os.environ.get("TESTS_FORBID_SKIPS") == "1" and report.skipped and not hasattr(report, "wasxfail"):
         _path, _line, reason = report.longrepr
