@@ -1,6 +1,5 @@
 """From a query string to the page of the mode that answers it, and the process that the mode runs in."""
 
-import functools
 import importlib
 import threading
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from mcp_cache_proxy.search.page import Page, Request
 from mcp_cache_proxy.search.programs import running
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.model import find_model, is_ready
-from mcp_cache_proxy.search.text.index import Index
+from mcp_cache_proxy.search.text.index import Indexes
 from mcp_cache_proxy.search.text.search import TextSearch
 from mcp_cache_proxy.support import cancellation
 from mcp_cache_proxy.support.errors import UserError
@@ -49,7 +48,7 @@ class Searcher:
     ) -> None:
         self.document, self.model_dir = document, model_dir
         self._workers, self._links = workers, links or Links()
-        self._index_of = functools.cache(Index)
+        self._indexes = Indexes()
         self._semantic: SemanticSearch | None = None
         self._lock = threading.Lock()
 
@@ -105,6 +104,8 @@ class Searcher:
                 cancellation.check()
                 if not text.has_good_hit:
                     raise UserError(f"{notice} {error}") from None
+        if len(alternatives := query.alternatives(request.query)) > 1 and not text.has_exact_hit:
+            return replace(text.alternatives_page(alternatives), mode="text")
         if text.has_good_hit or not is_worth_trying(request) or not is_ready(self.model_dir):
             return replace(text.page(), mode="text")
         try:
@@ -133,7 +134,7 @@ class Searcher:
         return any(spelling in text for text in self.document.texts for spelling in spellings)
 
     def _text_search(self, request: Request) -> TextSearch:
-        return TextSearch(self.document, self._index_of, request)
+        return TextSearch(self.document, self._indexes, request)
 
     def _by_meaning(self) -> SemanticSearch:
         from mcp_cache_proxy.search.semantic.search import SemanticSearch

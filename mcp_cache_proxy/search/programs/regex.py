@@ -10,7 +10,7 @@ import regex
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.excerpt import lines_around, marked
 from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.search.composing import Composed, composed
+from mcp_cache_proxy.search.composing import Respelled, composed
 from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Request, fill_page
 from mcp_cache_proxy.search.query import regex_literal
 from mcp_cache_proxy.support.errors import UserError
@@ -33,7 +33,7 @@ _FLAGS = {"s": regex.DOTALL, "x": regex.VERBOSE}
 
 class _Match(NamedTuple):
     part: Part
-    readable: Composed
+    readable: Respelled
     found: regex.Match[str]
 
 
@@ -77,7 +77,7 @@ def _loose_literal(query: str) -> tuple[str, str] | None:
 
 def _matches(pattern: regex.Pattern[str], parts: Sequence[Part]) -> Iterator[_Match]:
     for part in parts:
-        readable = Composed(part.readable())
+        readable = Respelled(part.readable(), composed)
         yield from (_Match(part, readable, found) for found in pattern.finditer(readable.text))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mcp_cache_proxy.documents.part import Part
 from mcp_cache_proxy.search.semantic.job import Match
 from mcp_cache_proxy.search.semantic.sentences import Sentence
-from mcp_cache_proxy.search.text.ranking import Candidate
+from mcp_cache_proxy.search.text.candidates import Candidate
 from mcp_cache_proxy.search.text.search import TextSearch
 
 Place = tuple[Part, int]
@@ -29,7 +29,7 @@ class Ranking(NamedTuple):
 
 
 def place_of(hit: Candidate | Close) -> Place:
-    return (hit.index.view, hit.number) if isinstance(hit, Candidate) else (hit.sentence.view, hit.sentence.passage)
+    return (hit.part, hit.number) if isinstance(hit, Candidate) else (hit.sentence.part, hit.sentence.passage)
 
 
 class Merger:

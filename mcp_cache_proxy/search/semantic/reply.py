@@ -7,20 +7,22 @@ from msgspec.structs import replace
 
 from mcp_cache_proxy.documents.part import Focus, Part, Passage
 from mcp_cache_proxy.documents.sections import Sectioned
-from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
+from mcp_cache_proxy.search.page import LINE_CHARS, Hit, Page, Request, fill_page
 from mcp_cache_proxy.search.semantic.merging import Close, Merger, Ranking, place_of
-from mcp_cache_proxy.search.text.hits import USUAL_CHARS, fill_page
+from mcp_cache_proxy.search.text.candidates import Candidate
+from mcp_cache_proxy.search.text.hits import PASSAGES, WITHOUT_CONTEXT_CHARS, page_of
 from mcp_cache_proxy.search.text.keywords import Keywords
-from mcp_cache_proxy.search.text.ranking import Candidate
 from mcp_cache_proxy.search.text.search import TextSearch
 
-# A page ends at a hit with less than this share of the best score: early where nobody asked for hits by meaning.
-_LEAST_SHARE = {"text": 0.72, "semantic": 0.65}
+_LEAST_SHARE_ASKED, _LEAST_SHARE_UNASKED = 0.65, 0.72
+"""A page ends at a hit with less than this share of the best score: early where nobody asked for hits by meaning."""
 _KEYWORD_CHARS = 900
-_USUAL_HITS = 12
-_LEAST_ROOM, _PLAIN_ROOM, _MOST_ROOM = 170, 400, 800
-_SCORE_SPREAD = 0.1
+_LEAST_CHARS, _PAGED_CHARS, _MOST_CHARS = 170, 400, 800
+_BY_MEANING = PASSAGES._replace(usual_hits=12, least_chars=_LEAST_CHARS)
+_RIVALS, _SCORE_SPREAD = 8, 0.1
+"""The room is shared among the next few hits by a softmax of their scores, at this temperature."""
 _TELLING_WORDS = 3
+_EARLY_SHARE = 0.7
 
 
 def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
@@ -32,70 +34,66 @@ def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
         return page
     if request.mode == "text" and merger.confirms_keywords():
         return text.page()
-    headline = f"{text.headline()} Closest in meaning{share}:"
-    leading, shown = _keyword_hits(merger, text, request)
+    leading, shown = _keyword_hits(merger.leaders(), text, request)
     following = merger.following(shown)
-    total, most = len(leading) + len(following), request.limit or _USUAL_HITS
-    if request.offset >= total:
-        return past_the_end(headline, request)
-
-    hits = leading[request.offset :][:most]
-    room = request.room(USUAL_CHARS, 600) - sum(map(_length, hits))
-    usual = not (request.limit or request.offset)
     taken: dict[Part, set[int]] = {}
-    while (at := request.offset + len(hits)) < total and len(hits) < most and (room > _LEAST_ROOM - 50 or not hits):
-        rivals = following[at - len(leading) :][:8]
-        if usual and at > len(leading) and merger.falls_off(rivals[0], _LEAST_SHARE[request.mode]):
-            break
-        view = place_of(rivals[0])[0]
-        hit = _show(rivals, at == len(leading), room, taken.setdefault(view, set()), text, request)
-        taken[view].update(hit.covers)
+
+    def show(position: int, room: int) -> Hit:
+        if position < len(leading):
+            return leading[position]
+        rivals = following[position - len(leading) :][:_RIVALS]
+        part = place_of(rivals[0])[0]
+        passage = _passage(rivals, position == len(leading), room, taken.setdefault(part, set()), request)
+        taken[part].update(passage.covers)
         # Of the headings above a hit, the last says enough.
-        where = view.where(hit._replace(trail=hit.trail[-1:]))
+        where = part.where(passage._replace(trail=passage.trail[-1:]))
         # A long list may be read without its headline, as the command line's JSON is.
-        kind = text.describe(rivals[0]) if isinstance(rivals[0], Candidate) else "by meaning" * bool(request.limit)
-        hits.append(Found(where, hit.text, at, kind, hit.header))
-        room -= _length(hits[-1])
-    return Page(headline, hits, at if at < total else None, total=total)
+        kind = text.describe(rivals[0]) if isinstance(rivals[0], Candidate) else "by meaning" if request.limit else ""
+        return Hit(where, passage.text, match=kind, header=passage.header)
+
+    least_share = _LEAST_SHARE_UNASKED if request.mode == "text" else _LEAST_SHARE_ASKED
+    close = next((at for at, hit in enumerate(following) if at and merger.falls_off(hit, least_share)), len(following))
+    worth = None if request.is_paging else len(leading) + close
+    page = fill_page(request, range(len(leading) + len(following)), show, _BY_MEANING, worth=worth)
+    page.headline = f"{text.headline()} Closest in meaning{share}:"
+    return page
 
 
-def _keyword_hits(merger: Merger, text: TextSearch, request: Request) -> tuple[list[Found], list[Candidate]]:
+def _keyword_hits(leaders: list[Candidate], text: TextSearch, request: Request) -> tuple[list[Hit], list[Candidate]]:
     """The hits that lead, as a text search shows them. They are the same for every offset and limit."""
-    shown: list[Candidate] = []
+    described: list[Candidate] = []
 
     def describe(found: Candidate) -> str:
-        shown.append(found)
+        described.append(found)
         return text.describe(found)
 
-    if not (leaders := merger.leaders()):
+    if not leaders:
         return [], []
     room = request.most_chars if request.context_lines else min(_KEYWORD_CHARS, request.most_chars)
-    hits, _ = fill_page(leaders, text.keywords, replace(request, limit=None, offset=0, most_chars=room), describe)
-    return [replace(hit, offset=at) for at, hit in enumerate(hits)], shown
+    hits = page_of(leaders, replace(request, limit=None, offset=0, most_chars=room), describe).hits
+    return hits, described[: len(hits)]
 
 
-def _show(
-    rivals: Sequence[Candidate | Close], best: bool, room: int, taken: set[int], text: TextSearch, request: Request
-) -> Passage:
+def _passage(rivals: Sequence[Candidate | Close], best: bool, room: int, taken: set[int], request: Request) -> Passage:
     """The first of the rivals, at greater length the more it stands out."""
-    close, (view, number) = rivals[0], place_of(rivals[0])
+    close, (part, number) = rivals[0], place_of(rivals[0])
     if isinstance(close, Candidate):
-        focus, size = text.keywords, _PLAIN_ROOM
+        focus, size = close.keywords, _PAGED_CHARS
     else:
         # In running text the sentence is the hit. In a record, all its words would match too many fields.
-        words = close.sentence.words if isinstance(view, Sectioned) else " ".join(close.match.words[:_TELLING_WORDS])
+        words = close.sentence.words if isinstance(part, Sectioned) else " ".join(close.match.words[:_TELLING_WORDS])
         gaps = (rival.match.score - close.match.score for rival in rivals if isinstance(rival, Close))
         share = int(room / sum(math.exp(gap / _SCORE_SPREAD) for gap in gaps))
-        focus, size = Keywords(words), _PLAIN_ROOM if request.limit else min(max(share, _LEAST_ROOM), _MOST_ROOM)
-    if request.context_lines is not None:
-        return view.show_lines(number, focus, request.context_lines, min(400 + 240 * request.context_lines, room))
-    if not isinstance(view, Sectioned):
-        return view.show(number, focus, size, taken)
-    passage = view.passages[number].partition("\x02")[0]
-    if best and len(passage) < min(room, _MOST_ROOM):
-        size = max(size, len(passage) + 10)
-    early = size >= len(passage) or focus.window(passage, size)[0] < 0.7 * size
-    return view.show(number, _Opening(focus) if early else focus, size, taken)
+        focus, size = Keywords(words), _PAGED_CHARS if request.limit else min(max(share, _LEAST_CHARS), _MOST_CHARS)
+    if (lines := request.context_lines) is not None:
+        return part.show_lines(number, focus, lines, min(WITHOUT_CONTEXT_CHARS + LINE_CHARS * lines, room))
+    if not isinstance(part, Sectioned):
+        return part.show(number, focus, size, taken)
+    passage = part.passages[number]
+    if best and len(passage) < min(room, _MOST_CHARS):
+        size = max(size, len(passage) + 1)
+    early = size >= len(passage) or focus.window(passage, size)[0] < _EARLY_SHARE * size
+    return part.show(number, _Opening(focus) if early else focus, size, taken)
 
 
 class _Opening:
@@ -109,7 +107,3 @@ class _Opening:
 
     def window(self, text: str, size: int) -> tuple[int, int]:
         return 0, min(len(text), size * 3 // 2)
-
-
-def _length(hit: Found) -> int:
-    return len(hit.where) + len(hit.match) + len(hit.text) + len(hit.alike) + 5

@@ -31,7 +31,7 @@ _WORD = r"[A-Z]{2,30}(?![a-z])|[A-Za-zÀ-ɏ][a-zß-ɏ]{1,30}|\b[aI]\b"
 
 
 class Sentence(NamedTuple):
-    view: Part
+    part: Part
     passage: int
     heading: str
     words: str
@@ -47,26 +47,26 @@ def sentences_of(document: Document) -> tuple[list[Sentence], float]:
     sentences: list[Sentence] = []
     cutter = _Cutter()
     read = chars = 0
-    for view, number in _passages(document):
+    for part, number in _passages(document):
         if chars > _MOST_CHARS or len(sentences) >= _MOST_SENTENCES:
             break
-        passage = view.passages[number]
+        passage = part.passages[number]
         read, chars = read + 1, chars + len(passage) + 20
-        seen = passage.partition("\x02")[0] if view.weight(number) else ""
-        if pieces := list(cutter.cut(seen, view.name in _LINE_BY_LINE)):
-            heading = " ".join(cutter.words("".join(view.trail(number)[-1:]))[:_HEADING_WORDS])
-            sentences += (Sentence(view, number, heading, " ".join(piece)) for piece in pieces)
-    return sentences, read / total if (total := sum(len(view.passages) for view in document.parts)) else 1
+        seen = passage if part.weight(number) else ""
+        if pieces := list(cutter.cut(seen, part.name in _LINE_BY_LINE)):
+            heading = " ".join(cutter.words("".join(part.trail(number)[-1:]))[:_HEADING_WORDS])
+            sentences += (Sentence(part, number, heading, " ".join(piece)) for piece in pieces)
+    return sentences, read / total if (total := sum(len(part.passages) for part in document.parts)) else 1
 
 
 def _passages(document: Document) -> Iterator[tuple[Part, int]]:
     """In order; a long part in several sweeps, so that stopping early leaves a sample of all of it."""
-    for view in sorted(document.parts, key=lambda part: len(part.text)):
-        count = len(view.passages)
-        sweeps = 1 if len(view.text) < _MOST_CHARS // 2 and count < _MOST_SENTENCES // 2 else _STRIDES
-        sweeps *= 1 + len(view.text) // (_MOST_CHARS * _STRIDES // 2)
+    for part in sorted(document.parts, key=lambda part: len(part.text)):
+        count = len(part.passages)
+        sweeps = 1 if len(part.text) < _MOST_CHARS // 2 and count < _MOST_SENTENCES // 2 else _STRIDES
+        sweeps *= 1 + len(part.text) // (_MOST_CHARS * _STRIDES // 2)
         for first in range(sweeps):
-            yield from ((view, number) for number in range(first, count, sweeps))
+            yield from ((part, number) for number in range(first, count, sweeps))
 
 
 class _Cutter:

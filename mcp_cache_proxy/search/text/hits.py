@@ -1,107 +1,109 @@
-"""From ranked passages to one page: folding near-identical hits, and sharing out the room."""
+"""From ranked passages to hits: which are worth reading, and how they share the room."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from itertools import islice
 
-from mcp_cache_proxy.documents.part import Focus, Part
-from mcp_cache_proxy.search.page import Found, Request
-from mcp_cache_proxy.search.text.ranking import Candidate
-from mcp_cache_proxy.support.wording import clip, listing
+from mcp_cache_proxy.documents.part import Part, Passage
+from mcp_cache_proxy.search.page import LINE_CHARS, Hit, Measure, Page, Request, fill_page
+from mcp_cache_proxy.search.text.candidates import Candidate
+from mcp_cache_proxy.search.text.folding import Folding
+from mcp_cache_proxy.search.text.unshown import Matches
+from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import stack
 
-USUAL_CHARS = 2100
+PASSAGES = Measure("passage", "passages", usual_hits=10, usual_chars=2100, chars_each=600, least_chars=230)
+WITHOUT_CONTEXT_CHARS = 400
 
-_USUAL_HITS = 10
-_LEAST_ROOM = 230
-_WEAK_ROOM = 500
+_LEAST_CHARS, _MOST_CHARS = 190, 1200
+_PAGED_CHARS, _WEAK_CHARS, _CONTROL_CHARS = 550, 500, 300
+_PLACE_CHARS = 60
+_RIVALS = 2
+_CLAIM_ON_THE_FIRST, _CLAIM_ON_OTHERS = 0.45, 0.8
+"""The share of a hit's room that the next one claims if it is as good."""
 _WORTH_READING = 0.5
-_FOLDED = 20_000
+"""A hit without the phrase needs this share of the best score."""
 _BESIDE_COMPLETE = 2
-_LEAST_ALIKE = 3
+"""Beside hits with all the words, few that lack some are worth reading."""
 
 
-def fill_page(
-    ranked: Sequence[Candidate], focus: Focus, request: Request, describe: Callable[[Candidate], str]
-) -> tuple[list[Found], int | None]:
-    """The hits from the request's offset on, and the offset of the next page."""
-    order, alike = _fold(ranked)
-    plain = request.limit is not None or request.offset > 0
-    room = request.room(USUAL_CHARS, 600)
-    end = len(order) if plain else min(len(order), _FOLDED) - sum(map(len, alike.values()))
-    if not plain and not order[0].hidden:
-        end = next((at for at in range(end) if order[at].hidden), end)
-    if not plain and not order[0].lacks:  # Beside hits with all the words, few that lack some are worth reading.
-        lacking = (at for at in range(end) if order[at].lacks)
-        end = next(islice(lacking, _BESIDE_COMPLETE, None), end)
-    most = request.limit or _USUAL_HITS
-    hits: list[Found] = []
-    shown: dict[Part, dict[int, str]] = {}
-    position = request.offset
-    while position < end and len(hits) < most and (room >= _LEAST_ROOM or not hits):
-        candidate = order[position]
-        if not plain and not candidate.exact and candidate.score < _WORTH_READING * order[0].score and hits:
-            break
-        view, position = candidate.index.view, position + 1
-        taken = shown.setdefault(view, {})
-        if _gist(candidate) in taken.get(candidate.number, "\0"):
-            continue
-        if request.context_lines is not None:
-            hit = view.show_lines(
-                candidate.number, focus, request.context_lines, min(400 + 240 * request.context_lines, room)
-            )
-        else:
-            size = min(room, 550) if plain else _share(room, order[position - 1 : min(position + 2, end)], not hits)
-            size = min(size, _WEAK_ROOM) if len(candidate.lacks) > 1 else size
-            hit = view.show(candidate.number, focus, size, taken)
-        where = view.where(hit)
-        if any(earlier.where == where and earlier.text == hit.text for earlier in hits[-3:]):
-            continue
-        taken |= dict.fromkeys(hit.covers, " ".join(hit.text.lower().split()))
-        others = (
-            "" if plain else _others(candidate, alike.get(id(candidate), []), focus, room // 4, len(order) > _FOLDED)
-        )
-        hits.append(Found(where, hit.text, position - 1, describe(candidate), hit.header, others))
-        room -= len(where) + len(hit.text) + len(others) + 12
-    return hits, position if position < len(order) else None
-
-
-def _share(room: int, rivals: Sequence[Candidate], first: bool) -> int:
-    """A hit that stands out gets most of the room; equals get equal parts."""
-    best = rivals[0].score or 1
-    # A rival that follows in the same section is shown along with this hit.
-    index, number = rivals[0].index, rivals[0].number
-    apart = [r for r in rivals[1:] if not (r.index is index and r.number == number + 1 and index.view.runs_on(number))]
-    claims = sum(min(rival.score / best, 1) ** 2 * (0.45 if first else 0.8) for rival in apart)
-    return max(min(int(room / (1 + claims)) - 60, 1200), _LEAST_ROOM - 40)
-
-
-def _gist(candidate: Candidate) -> str:
-    """The match and the rest of its line: if that has been shown, the hit has."""
-    return " ".join(
-        candidate.index.folded(candidate.number)[candidate.at : candidate.at + 30].partition("\n")[0].split()
+def page_of(
+    ranked: Sequence[Candidate], request: Request, describe: Callable[[Candidate], str], answers: int = 1
+) -> Page:
+    """The first `answers` hits each answer a question of their own, and get equal room."""
+    folding = Folding(ranked)
+    measure = PASSAGES._replace(
+        usual_hits=max(PASSAGES.usual_hits, answers), usual_chars=max(PASSAGES.usual_chars, answers * _WEAK_CHARS)
     )
+    showing = _Showing(folding, request, describe, answers)
+    worth = None if request.is_paging else max(_worth_reading(folding), answers)
+    return fill_page(request, range(len(ranked)), showing.show, measure, worth=worth)
 
 
-def _fold(ranked: Sequence[Candidate]) -> tuple[list[Candidate], dict[int, list[Candidate]]]:
-    """Move hits that repeat a better one to the end, and list them by the one that they repeat."""
-    groups: dict[object, list[Candidate]] = {}
-    numbers = re.compile(r"-?\d[\da-f.:-]*").sub
-    for candidate in ranked[:_FOLDED]:
-        if candidate.index.view.folds:
-            text, at = candidate.index.folded(candidate.number), candidate.at
-            line = text[max(at - 120, 0) : at].rpartition("\n")[2] + text[at : at + 160].partition("\n")[0]
-            likeness = numbers("", line.partition("\x02")[0]), not candidate.exact, candidate.lacks, candidate.hidden
-            groups.setdefault(likeness, []).append(candidate)
-    alike = {id(first): others for first, *others in groups.values() if len(others) >= _LEAST_ALIKE}
-    moved = {id(other) for others in alike.values() for other in others}
-    return sorted(ranked, key=lambda candidate: id(candidate) in moved), alike
+def _worth_reading(folding: Folding) -> int:
+    """How many hits are, where the reader wants only the best."""
+    best, lacking = folding.order[0], 0
+    for position, found in enumerate(islice(folding.order, folding.distinct)):
+        lacking += bool(found.lacks and not best.lacks)
+        is_weak = not found.exact and found.score < _WORTH_READING * best.score
+        if is_weak or lacking > _BESIDE_COMPLETE or (found.hidden and not best.hidden):
+            return position
+    return folding.distinct
 
 
-def _others(first: Candidate, others: list[Candidate], focus: Focus, room: int, capped: bool) -> str:
-    def key(other: Candidate) -> str:
-        title = other.index.view.trail(other.number)[-1:]
-        differs = title and title != first.index.view.trail(first.number)[-1:]
-        return str(other.index.view.address(other.number, focus)) + (f" ({clip(title[0], 40)})" if differs else "")
+class _Showing:
+    def __init__(self, folding: Folding, request: Request, describe: Callable[[Candidate], str], answers: int) -> None:
+        self._folding, self._request, self._describe, self._answers = folding, request, describe, answers
+        self._shown: dict[Part, dict[int, str]] = {}
+        """The text in which each passage has appeared on this page."""
+        self._hits: set[tuple[str, str]] = set()
+        self._reserved: dict[Part, set[int]] = {}
+        """A reader who pages must meet each passage once, so no hit spreads into another."""
+        for found in folding.order if request.is_paging else ():
+            self._reserved.setdefault(found.part, set()).add(found.number)
 
-    label = f"+{len(others):,}{' or more' * capped} like it"
-    return listing(label, map(key, others), len(others), room if len(others) < 40 else room // 2, ", ")
+    def show(self, position: int, room: int) -> Hit | None:
+        found, paging = self._folding.order[position], self._request.is_paging
+        shown, matches = self._shown.setdefault(found.part, {}), Matches(found)
+        if found.number in shown and matches.are_in(shown[found.number]):
+            return None
+        passage = self._passage(position, room, self._reserved[found.part] if paging else shown)
+        where, text = found.part.where(passage), passage.text
+        missing = matches.missing_from(stack(passage.header, text))
+        if (where, text) in self._hits or (paging and len(missing) == len(matches.counted) > 1):
+            if not missing:
+                return None
+            text = ""  # Another piece of a long record has had this text.
+        self._hits.add((where, passage.text))
+        rest = matches.excerpts(missing)
+        if text and not paging and len(text) + len(rest) > room and missing:
+            rest = f"+{plural(len(missing), 'more match', 'more matches')} here"
+        text = stack(text, rest if self._request.context_lines is not None or not text else rest and f"also: {rest}")
+        shown |= dict.fromkeys(passage.covers, text)
+        alike = "" if paging else self._folding.others(found, room // 4)
+        return Hit(where, text, match=self._describe(found), header=passage.header, alike=alike)
+
+    def _passage(self, position: int, room: int, taken: Container[int]) -> Passage:
+        found, lines = self._folding.order[position], self._request.context_lines
+        if lines is not None:
+            size = min(WITHOUT_CONTEXT_CHARS + LINE_CHARS * lines, room)
+            return found.part.show_lines(found.number, found.keywords, lines, size)
+        size = _PAGED_CHARS if self._request.is_paging else self._share(position, room)
+        if found.is_control or len(found.lacks) > 1:
+            size = min(size, _CONTROL_CHARS if found.is_control else _WEAK_CHARS)
+        return found.part.show(found.number, found.keywords, min(size, self._request.most_chars), taken)
+
+    def _share(self, position: int, room: int) -> int:
+        """A hit that stands out gets most of the room; equals get equal parts."""
+        found, *rivals = self._folding.order[position : position + 1 + _RIVALS]
+        if position < self._answers - 1:
+            claims = float(self._answers - 1 - position)
+        else:
+            rivals = [rival for rival in rivals[: self._folding.distinct - position - 1] if not _follows(rival, found)]
+            claim = _CLAIM_ON_OTHERS if position >= self._answers else _CLAIM_ON_THE_FIRST
+            claims = sum(claim * min(rival.score / (found.score or 1), 1) ** 2 for rival in rivals)
+        return max(min(int(room / (1 + claims)) - _PLACE_CHARS, _MOST_CHARS), _LEAST_CHARS)
+
+
+def _follows(rival: Candidate, found: Candidate) -> bool:
+    """Whether it is next in the same section, and so is shown along."""
+    return rival.index is found.index and rival.number == found.number + 1 and found.part.runs_on(found.number)

@@ -1,9 +1,12 @@
 """A part's passages, folded for scanning. A scan finds its first hit before an inverted index would be built."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from mcp_cache_proxy.documents.part import Part
+from mcp_cache_proxy.search.composing import legible
 from mcp_cache_proxy.search.text.words import fold
+from mcp_cache_proxy.support import cancellation
 
 _BATCH = 128
 
@@ -11,12 +14,16 @@ _BATCH = 128
 class Index:
     """Passages are kept joined in batches, and a batch is split only once a search has a match in it."""
 
-    def __init__(self, view: Part) -> None:
-        self.view = view
-        self.count = len(view.passages)
-        self._batches = [fold(view.joined(start, start + _BATCH)) for start in range(0, self.count, _BATCH)]
+    def __init__(self, part: Part) -> None:
+        self.part = part
+        self.count = len(part.passages)
+        self._batches = [self._batch(start) for start in range(0, self.count, _BATCH)]
         self._split: dict[int, list[str]] = {}
         self.mean_chars = max(sum(map(len, self._batches)) / max(self.count, 1), 1)
+
+    def text(self, number: int) -> str:
+        """A passage, with the offsets that it has when folded."""
+        return legible(self.part.passages[number])
 
     def folded(self, number: int) -> str:
         batch, place = divmod(number, _BATCH)
@@ -24,6 +31,7 @@ class Index:
 
     def holding(self, needle: str) -> list[int]:
         """The passages in which these characters stand."""
+        cancellation.check()
         return [
             number
             for batch, joined in enumerate(self._batches)
@@ -34,11 +42,34 @@ class Index:
 
     @cached_property
     def rough_cuts(self) -> list[int]:
-        return self.view.rough_cuts()
+        return self.part.rough_cuts()
+
+    def _batch(self, start: int) -> str:
+        cancellation.check()
+        return fold(legible(self.part.joined(start, start + _BATCH)))
 
     def _passages(self, batch: int) -> list[str]:
         if batch not in self._split:
-            start, split = batch * _BATCH, self._batches[batch].split("\0")
-            sound = len(split) == min(_BATCH, self.count - start)  # Unless the text itself has a NUL.
-            self._split[batch] = split if sound else [*map(fold, self.view.passages[start : start + _BATCH])]
+            numbers = range(self.count)[batch * _BATCH :][:_BATCH]
+            split = self._batches[batch].split("\0")
+            sound = len(split) == len(numbers)  # Unless the text itself has a NUL.
+            self._split[batch] = split if sound else [fold(self.text(number)) for number in numbers]
         return self._split[batch]
+
+
+class Indexes:
+    """Those of one document, each built when it is first needed."""
+
+    def __init__(self) -> None:
+        self._whole: dict[Part, Index] = {}
+
+    def of(self, parts: Iterable[Part], needles: Sequence[str]) -> list[Index]:
+        """Enough of each part to hold every passage that has one of the needles."""
+        return [self._of(part, needles) for part in parts]
+
+    def _of(self, part: Part, needles: Sequence[str]) -> Index:
+        if part not in self._whole:
+            if needles and (narrowed := part.narrowed(needles, lambda text: fold(legible(text)))) is not part:
+                return Index(narrowed)
+            self._whole[part] = Index(part)
+        return self._whole[part]

@@ -1,19 +1,31 @@
 """A text query: its exact phrase, its words, and where they stand in a text."""
 
 import re
-import unicodedata
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
 from typing import NamedTuple
 
-from mcp_cache_proxy.search.text.words import STOP_WORDS, fold, is_boundary, is_unspaced, split, stem
-
-_MOST_TERMS = 24
-_MOST_PLACES = 40
-
-# Between the words of a phrase: white space and light markup, or a line break and a comment or diff marker.
-_GAP = r"(?:[\s*`\[\]]{1,200}|\s{0,9}\n[ \t]{0,80}[-+#>/][-+#>/*\s]{0,200})"
+from mcp_cache_proxy.search.composing import Respelled, legible
+from mcp_cache_proxy.search.text.phrase import Phrase
+from mcp_cache_proxy.search.text.words import STOP_WORDS, fold, is_boundary, is_unspaced, root, split, stem
 
 SAME, INFLECTED, PREFIX, INSIDE = 1.0, 0.85, 0.45, 0.3
+"""How well a word of the text stands for one of the query."""
+
+_MOST_TERMS = 24
+_SHORT_WORD = 3
+"""A word of up to so many letters is inside too many others for that to mean anything."""
+_LONGEST_ENDING = 30
+_PLACES_TO_RANK, _PLACES_TO_SCORE, _PLACES_TO_FRAME = 40, 8, 200
+_TRIES_A_PLACE = 10
+_PLACES_A_CLUSTER = 30
+_PHRASE_FACTOR, _ONLY_A_PHRASE = 1.5, 0.01
+_WIDTH_PENALTY, _WIDTH_STEP = 0.1, 40
+"""The tighter of two clusters wins, but not by a few characters: then the earlier does."""
+_COMPOUND = r"""(?x)
+      \d++ (?: \.\d++ )++                # A version or an address
+    | [^\W_]++ (?: (?<=\d) \.\d++ )*+    # A word, which may end in one: python3.14
+"""
 
 
 class Term(NamedTuple):
@@ -25,7 +37,7 @@ class Term(NamedTuple):
     """The word of the query that this is part of, such as `openssl` for the `ssl` of `OpenSSL`."""
     offset: int
     group: int
-    """The same for the terms of one identifier or path."""
+    """Which of the query's pieces between spaces it is in: the same for the terms of one identifier or path."""
 
 
 class Place(NamedTuple):
@@ -37,42 +49,32 @@ class Place(NamedTuple):
 
 class Keywords:
     def __init__(self, query: str, case_sensitive: bool = False) -> None:
-        query = unicodedata.normalize("NFC", query).strip()
+        query = legible(query).strip()
         self.text = query[1:-1] if re.fullmatch(r'"[^"]+"', query) else query
         self.case_sensitive = case_sensitive
-        self.terms = _terms(self.text)
+        self.terms = _telling_terms(self.text)
         self.weights = [1.0] * len(self.terms)
         """How much each term tells; the ranking sets these."""
-        self._folded_phrase = re.compile(_phrase(fold(self.text)))
-        self._phrase = re.compile(_phrase(self.text), 0 if case_sensitive else re.IGNORECASE)
+        self.exact = Phrase(self.text, case_sensitive).find
         self._letters = re.compile(r"[^\W\d_]*").match
 
-    def exact(self, text: str, folded: str) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-        """Where the phrase stands as typed: as words of its own, and inside longer ones."""
-        whole: list[tuple[int, int]] = []
-        inside: list[tuple[int, int]] = []
-        for found in self._folded_phrase.finditer(folded):
-            start, end = found.span()
-            if self._phrase.fullmatch(text, start, end):
-                longer_number = (
-                    text[end - 1].isdigit() and text[end : end + 1] == "." and text[end + 1 : end + 2].isdigit()
-                )
-                alone = is_boundary(text, start) and is_boundary(text, end) and not longer_number
-                (whole if alone else inside).append((start, end))
-        return whole, inside
+    @property
+    def needles(self) -> list[str]:
+        return [term.needle for term in self.terms]
 
-    def places(self, text: str, folded: str, most: int = _MOST_PLACES) -> list[Place]:
+    def places(self, text: str, folded: str, most: int = _PLACES_TO_RANK) -> list[Place]:
+        """Up to `most` for each term, in the order of the text."""
         places = []
         for number, term in enumerate(self.terms):
-            at, tries = folded.find(term.needle), 10 * most
+            at, tries = folded.find(term.needle), _TRIES_A_PLACE * most
             while at >= 0 and tries > 0:
                 end, quality = self._judge(term, text, folded, at)
                 if quality:
                     places.append(Place(at, end, number, quality))
-                at, tries = folded.find(term.needle, end), tries - (10 if quality else 1)
+                at, tries = folded.find(term.needle, end), tries - (_TRIES_A_PLACE if quality else 1)
         return sorted(places)
 
-    def coverage(self, places: list[Place]) -> list[float]:
+    def coverage(self, places: Sequence[Place]) -> list[float]:
         """The best quality in which each term is there."""
         best = [0.0] * len(self.terms)
         for place in places:
@@ -80,41 +82,48 @@ class Keywords:
                 best[place.term] = place.quality
         return best
 
-    def worth(self, coverage: list[float]) -> float:
-        return sum(map(float.__mul__, coverage, self.weights, strict=False))
+    def worth(self, coverage: Sequence[float]) -> float:
+        return sum(map(float.__mul__, coverage, self.weights, strict=True))
 
     def score(self, text: str) -> float:
-        folded = fold(text)
-        places = self.places(text, folded, 8)
+        folded = fold(text := legible(text))
+        places = self.places(text, folded, _PLACES_TO_SCORE)
         if not places and self.terms:
             return 0
         whole, inside = self.exact(text, folded)
-        return self.worth(self.coverage(places)) * (1.5 if whole else 1) + 0.01 * bool(whole or inside)
+        worth = self.worth(self.coverage(places)) * (_PHRASE_FACTOR if whole else 1)
+        return worth + (_ONLY_A_PHRASE if whole or inside else 0)
 
     def window(self, text: str, size: int) -> tuple[int, int]:
-        folded = fold(text)
-        whole, inside = self.exact(text, folded)
-        if whole:
-            return whole[0][0], max((end for _, end in whole if end - whole[0][0] <= size), default=whole[0][1])
-        places = self.places(text, folded, 200)
-        if inside and min(self.coverage(places), default=0) < INFLECTED:
-            return inside[0]
-        return self.cluster(places, size)[1:]
+        respelled = Respelled(text, legible)
+        start, end = self._window(respelled.text, size)
+        return respelled.original_offset(start), respelled.original_offset(end)
 
-    def cluster(self, places: list[Place], size: int) -> tuple[float, int, int]:
+    def cluster(self, places: Sequence[Place], size: int) -> tuple[float, int, int]:
         """The worth, start and end of the span that holds most of the query; of equals, the tightest."""
         best, best_rank = (0.0, 0, 0), 0.0
         for first, (start, end, _, _) in enumerate(places):
             coverage, worth = [0.0] * len(self.terms), 0.0
-            for _, later_end, term, quality in places[first : first + 30]:
+            for _, later_end, term, quality in places[first : first + _PLACES_A_CLUSTER]:
                 if later_end - start > size and worth:
                     break
                 if quality > coverage[term]:
                     worth += (quality - coverage[term]) * self.weights[term]
                     coverage[term], end = quality, later_end
-            if (rank := worth * (1 - 0.1 * ((end - start) // 40 * 40) / max(size, end - start))) > best_rank:
+            width = (end - start) // _WIDTH_STEP * _WIDTH_STEP
+            if (rank := worth * (1 - _WIDTH_PENALTY * width / max(size, end - start))) > best_rank:
                 best, best_rank = (worth, start, end), rank
         return best
+
+    def _window(self, text: str, size: int) -> tuple[int, int]:
+        folded = fold(text)
+        whole, inside = self.exact(text, folded)
+        if whole:
+            return whole[0][0], max((end for _, end in whole if end - whole[0][0] <= size), default=whole[0][1])
+        places = self.places(text, folded, _PLACES_TO_FRAME)
+        if inside and min(self.coverage(places), default=0) < INFLECTED:
+            return inside[0]
+        return self.cluster(places, size)[1:]
 
     def _judge(self, term: Term, text: str, folded: str, at: int) -> tuple[int, float]:
         """Where the word at this offset ends, and how well it stands for the term."""
@@ -126,10 +135,11 @@ class Keywords:
         if term.compound != term.word and folded.startswith(term.compound, at - term.offset):
             return at + len(term.word), SAME
         if not is_boundary(text, at):
-            return end, INSIDE if len(term.word) > 3 and folded.startswith(term.word, at) and term.word.isalpha() else 0
+            telling = len(term.word) > _SHORT_WORD and term.word.isalpha()
+            return end, INSIDE if telling and folded.startswith(term.word, at) else 0
         if not term.word.isalpha():
             return end, SAME if is_boundary(text, end) else 0
-        letters = self._letters(folded, end, end + 30)
+        letters = self._letters(folded, end, end + _LONGEST_ENDING)
         limit = letters.end() if letters else end
         while end < limit and not is_boundary(text, end):
             end += 1
@@ -138,42 +148,31 @@ class Keywords:
             return end, SAME
         if stem(word) == stem(term.word):
             return end, INFLECTED
-        return end, PREFIX if len(term.needle) > 3 or (len(term.word) == 3 and word.startswith(term.word)) else 0
+        abbreviates = len(term.word) == _SHORT_WORD and word.startswith(term.word)
+        return end, PREFIX if len(term.needle) > _SHORT_WORD or abbreviates else 0
 
 
-def _terms(query: str) -> list[Term]:
+def _telling_terms(query: str) -> list[Term]:
     terms: dict[str, Term] = {}
-    for compound in re.finditer(r"\d+(?:\.\d+)+|[^\W_]+(?:(?<=\d)\.\d+)*", query):
-        group = len(re.findall(r"\s+", query[: compound.start()]))
-        if len(terms) > 2 * _MOST_TERMS:
-            break
-        words = split(compound[0])
-        # The pieces of an id or a hash mean nothing; those of `sha256` or `base64Encode` do.
-        if compound[0].isascii() and not compound[0].isalpha() and any(len(w) < 3 and w.isalpha() for w in words):
-            words = [compound[0]]
-        for word, start in zip(words, accumulate(map(len, words), initial=0), strict=False):
-            # Without spaces to go by, pairs of characters stand for words.
-            pairs = is_unspaced(word[0]) and len(word) > 2
-            for at in range(len(word) - 1) if pairs else [0]:
-                typed = word[at : at + 2] if pairs else word
-                folded = fold(typed)
-                root = next(stem(folded)[:n] for n in range(len(folded), -1, -1) if folded.startswith(stem(folded)[:n]))
-                root = root[:-1] if len(root) > 4 and root[-1] in "ey" else root
-                needle = root if len(root) > 2 and folded.isalpha() else folded
-                terms.setdefault(folded, Term(typed, folded, needle, fold(compound[0]), start + at, group))
+    for term in islice(_terms(query), 4 * _MOST_TERMS):
+        terms.setdefault(term.word, term)
     telling = [term for term in terms.values() if term.word not in STOP_WORDS or term.typed.isupper()]
     return (telling or list(terms.values()))[:_MOST_TERMS]
 
 
-def _phrase(query: str) -> str:
-    def spell(found: re.Match[str]) -> str:
-        piece, last = found[0], found.end() == len(query)
-        if piece[0] in ":,":  # JSON is searched without its layout.
-            return piece[0] + ("" if last else rf"{_GAP}?" if piece[1:] else r"\s?")
-        if piece.isspace():
-            return _GAP
-        if piece in "'\"‘’“”":
-            return "['\"‘’“”]"
-        return re.escape(piece) + (r"\n?" if is_unspaced(piece) and not last else "")
+def _terms(query: str) -> Iterator[Term]:
+    for group, piece in enumerate(query.split()):
+        for compound in re.findall(_COMPOUND, piece):
+            words = [compound] if _is_an_id(compound) else split(compound)
+            for word, start in zip(words, accumulate(map(len, words), initial=0), strict=False):
+                # Without spaces to go by, pairs of characters stand for words.
+                in_pairs = is_unspaced(word[0]) and len(word) > 2
+                for at in range(len(word) - 1) if in_pairs else [0]:
+                    typed = word[at : at + 2] if in_pairs else word
+                    yield Term(typed, fold(typed), root(fold(typed)), fold(compound), start + at, group)
 
-    return re.sub(r"[:,]\s*|\s+|.", spell, query) if query else "(?!)"
+
+def _is_an_id(compound: str) -> bool:
+    """The pieces of an id or a hash mean nothing; those of `sha256` or `base64Encode` do."""
+    is_mixed = compound.isascii() and not compound.isalpha()
+    return is_mixed and any(len(word) < _SHORT_WORD and word.isalpha() for word in split(compound))

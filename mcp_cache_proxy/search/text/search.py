@@ -1,47 +1,52 @@
-"""Mode `text`: ranked keywords."""
+"""Mode `text`: ranked keywords, or several alternatives of them."""
 
 import re
-from collections.abc import Callable
+from functools import cached_property
+from itertools import zip_longest
 
 from mcp_cache_proxy.documents.document import Document
-from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.search.page import Page, Request, past_the_end
-from mcp_cache_proxy.search.text.hits import fill_page
-from mcp_cache_proxy.search.text.index import Index
+from mcp_cache_proxy.search.page import Page, Request
+from mcp_cache_proxy.search.text.candidates import Candidate
+from mcp_cache_proxy.search.text.hits import page_of
+from mcp_cache_proxy.search.text.index import Indexes
 from mcp_cache_proxy.search.text.keywords import Keywords
-from mcp_cache_proxy.search.text.ranking import Candidate, rank
+from mcp_cache_proxy.search.text.ranking import rank
+from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import plural
-from mcp_cache_proxy.support.wording import clip
+from mcp_cache_proxy.support.wording import clip, stack
 
-_LOOKS_LIKE = {
-    "jq": r"^\.[\w\[]|^(?:map|select|group_by|sort_by)\(|(?:^|\| *)(?:length|keys)$",
-    "regex": r"\.[*+]|\\[bdsw]|\w\|\w|\[\^|\[\w-\w",
-}
+_MOST_ALTERNATIVES = 20
+_MOST_QUESTIONS = 3
+"""How many hits may be needed to cover the words of one query."""
+_STRONG_SHARE = 0.5
+"""Beside real hits, one that lacks words needs this share of the best score to be counted."""
+_QUOTED_CHARS, _LABEL_CHARS = 80, 60
 
 
 class TextSearch:
-    def __init__(self, document: Document, index_of: Callable[[Part], Index], request: Request) -> None:
-        self._document, self._request = document, request
-        self.keywords = keywords = Keywords(request.query, bool(request.case_sensitive))
-        ranked = rank([index_of(part) for part in document.parts], keywords)
+    def __init__(self, document: Document, indexes: Indexes, request: Request, query: str | None = None) -> None:
+        """`query` is a piece of the request's to search for instead."""
+        self._document, self._indexes, self._request = document, indexes, request
+        self.keywords = Keywords(query or request.query, bool(request.case_sensitive))
+
+    @cached_property
+    def ranked(self) -> list[Candidate]:
+        keywords = self.keywords
+        ranked = rank(self._indexes.of(self._document.parts, keywords.needles), keywords)
         complete = any(not found.lacks for found in ranked)
         if not any(found.exact for found in ranked) and (not complete or re.search(r"[^\w\s]", keywords.text)):
             # The words may stand in what a format leaves out, such as markup.
-            sources = [index_of(source) for source in document.sources]
-            literal = rank(sources, Keywords(request.query, keywords.case_sensitive)) if sources else []
-            better = [found for found in literal if found.exact or (not complete and (found.inside or not found.lacks))]
-            ranked = better + ranked or literal
+            again = Keywords(keywords.text, keywords.case_sensitive)
+            literal = rank(self._indexes.of(self._document.sources, again.needles), again)
+            ranked = [found for found in literal if (found.exact if complete else found.is_good)] + ranked or literal
         if not complete:
             ranked.sort(key=lambda found: not (found.exact or found.inside))
-        # Beside real hits, one that lacks words must be strong to be worth reading.
-        best = max((found.score for found in ranked[:50]), default=0)
-        self.ranked = [
-            found for found in ranked if not found.lacks or found.score > best / 2 or (found.inside and not complete)
-        ]
+        least = _STRONG_SHARE * max((found.score for found in ranked), default=0)
+        return [found for found in ranked if not found.lacks or found.score > least or (found.inside and not complete)]
 
     @property
     def has_good_hit(self) -> bool:
-        return any(found.exact or found.inside or not found.lacks for found in self.ranked)
+        return any(found.is_good for found in self.ranked)
 
     @property
     def has_exact_hit(self) -> bool:
@@ -49,39 +54,76 @@ class TextSearch:
 
     def page(self) -> Page:
         if not self.ranked:
-            return Page(f"0 matches for {self._quoted}, exact or near.", advice="Try other words, as a | b | c.")
-        hits, following = fill_page(self.ranked, self.keywords, self._request, self.describe)
-        if not hits:
-            return past_the_end(self.headline(), self._request)
-        return Page(self.headline(), hits, following, total=len(self.ranked))
+            quoted = clip(self.keywords.text, _QUOTED_CHARS)
+            return Page(f'0 matches for "{quoted}", exact or near.', advice="Try other words, several as a | b | c.")
+        covering = self._covering()
+        places = {(found.part, found.number) for found in covering}
+        order = covering + [found for found in self.ranked if (found.part, found.number) not in places]
+        page = page_of(order, self._request, self.describe, len(covering))
+        page.headline = self.headline(order)
+        return page
 
-    def headline(self) -> str:
-        ranked = self.ranked
-        exact = sum(found.exact for found in ranked if not found.hidden)
-        unseen = sum(found.exact for found in ranked if found.hidden)
-        places = sum(found.exact > 0 and not found.hidden for found in ranked)
-        near = sum(not found.exact and not found.lacks for found in ranked)
-        inside = sum(found.inside for found in ranked if found.lacks and not found.exact)
-        partial = sum(bool(found.lacks) and not (found.exact or found.inside) for found in ranked)
+    def alternatives_page(self, alternatives: list[str]) -> Page:
+        """The count of each; then the best hit of each, the second best of each, and so on."""
+        if len(alternatives) > _MOST_ALTERNATIVES:
+            raise UserError(f"Give at most {_MOST_ALTERNATIVES} alternatives, or write them as a /regex/.")
+        searches = [TextSearch(self._document, self._indexes, self._request, query) for query in alternatives]
+        rounds = zip_longest(*(search.ranked for search in searches))
+        order = [found for hits in rounds for found in hits if found]
+        answers = sum(bool(search.ranked) for search in searches)
+        page = page_of(order, self._request, _named, answers) if order else Page("", advice="Try other words.")
+        counts = (f"{clip(search.keywords.text, _LABEL_CHARS)}: {search.headline()}" for search in searches)
+        page.headline = stack(*counts)
+        return page
+
+    def headline(self, order: list[Candidate] | None = None) -> str:
+        if not (ranked := order or self.ranked):
+            return "0 matches."
+        own = [found for found in ranked if found.keywords.text == self.keywords.text]
+        exact = sum(found.exact for found in own if not found.hidden)
+        unseen = sum(found.exact for found in own if found.hidden)
+        places = sum(found.exact > 0 and not found.hidden for found in own)
+        near = sum(not found.exact and not found.lacks for found in own)
+        inside = sum(found.inside for found in own if found.lacks and not found.exact)
+        partial = len(ranked) - sum(found.is_good for found in own)
         first = plural(exact, "exact match", "exact matches") if exact or unseen else "No exact match"
-        first += f" in {plural(places, 'passage')}" * (places < exact)
-        first += f" on the page, {unseen:,} in scripts or styles" * bool(unseen)
+        if places < exact:
+            first += f" in {plural(places, 'passage')}"
+        if unseen:
+            first += f" on the page, {unseen:,} in scripts or styles"
         counts = ((inside, "inside longer words"), (near, "near (all the words)"), (partial, "with some of the words"))
         return "; ".join([first, *(f"{count:,} {kind}" for count, kind in counts if count)]) + "."
 
     def describe(self, found: Candidate) -> str:
-        if found.exact:
-            return ""
-        if not found.lacks:
-            return "near"
-        if found.inside:
-            return "inside a word"
-        return "lacks " + clip(", ".join(self.keywords.terms[term].typed for term in found.lacks), 60)
+        if found.keywords.text != self.keywords.text:
+            return f"for {_named(found)}"
+        return _shortfall(found)
 
-    @property
-    def _quoted(self) -> str:
-        return f'"{clip(self.keywords.text, 80)}"'
+    def _covering(self) -> list[Candidate]:
+        """The best hit, and the best for the words that it lacks: the query may be two questions."""
+        covering = self.ranked[:1]
+        while not covering[-1].is_good and len(covering) < _MOST_QUESTIONS:
+            last = covering[-1]
+            pieces, groups = last.keywords.text.split(), {last.keywords.terms[term].group for term in last.lacks}
+            rest = " ".join(pieces[group] for group in sorted(groups))
+            if rest == " ".join(pieces):
+                break
+            following = TextSearch(self._document, self._indexes, self._request, rest).ranked[:1]
+            if not following or len(following[0].lacks) == len(following[0].keywords.terms):
+                break
+            covering += following
+        return covering
 
-    def _other_mode(self) -> str:
-        mode = next((mode for mode, look in _LOOKS_LIKE.items() if re.search(look, self.keywords.text)), None)
-        return f'This was a keyword search; for {mode}, add mode="{mode}". ' if mode else ""
+
+def _shortfall(found: Candidate) -> str:
+    if found.exact:
+        return ""
+    if not found.lacks:
+        return "near"
+    if found.inside:
+        return "inside a word"
+    return "lacks " + clip(", ".join(found.keywords.terms[term].typed for term in found.lacks), _LABEL_CHARS)
+
+
+def _named(found: Candidate) -> str:
+    return "; ".join(filter(None, (clip(found.keywords.text, _LABEL_CHARS), _shortfall(found))))

@@ -17,49 +17,23 @@ _UNSPACED = (
 )
 """Scripts in which a word does not end at a space. As a regex, they would take 4 ms to compile."""
 
-_WORD = r"[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*|\d+(?:\.\d+)*"
+_WORD = r"""(?x)
+      [A-Z]+ (?! [^\W\dA-Z_] )    # Capitals, but for one that starts the next word
+    | [^\W\d_] [^\W\dA-Z_]*       # A letter, and the small ones after it
+    | \d+ (?: \.\d+ )*
+"""
+_SHORTEST_ROOT = 3
+_SHORTEST_WITHOUT_VOWEL = 4
 
-STOP_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "can",
-        "did",
-        "do",
-        "does",
-        "for",
-        "from",
-        "how",
-        "in",
-        "is",
-        "it",
-        "of",
-        "on",
-        "or",
-        "that",
-        "the",
-        "this",
-        "to",
-        "was",
-        "what",
-        "when",
-        "where",
-        "which",
-        "who",
-        "why",
-        "with",
-    ]
-)
+_STOP_WORDS = """
+    a an and are as at be by can did do does for from how in is it of on or that the this to was what when where which
+    who why with
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-_ACCENTED = (
-    "[\xc0-\u024f\u0300-\u036f\u0386-\u0390\u03aa-\u03b0\u03c2\u03ca-\u03ce\u1e00-\u1eff][\\w\u0300-\u036f]{0,40}"
-)
+_LATIN, _GREEK, _MARKS = "\xc0-\u024f\u1e00-\u1eff", "\u0386-\u0390\u03aa-\u03b0\u03c2\u03ca-\u03ce", "\u0300-\u036f"
+_ACCENTED = rf"[{_LATIN}{_GREEK}{_MARKS}][\w{_MARKS}]{{0,40}}"
+"""A word from its first accented letter on."""
 _STROKED = str.maketrans("øØłŁđĐıς", "oOlLdDiσ")
 
 _stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), threading.Lock()
@@ -80,6 +54,15 @@ def _unaccented(tail: str) -> str:
 def stem(word: str) -> str:
     with _stemmer_lock:
         return str(_stemmer.stemWord(word))
+
+
+def root(word: str) -> str:
+    """What all forms of a folded word start with: `polic` for `policy`."""
+    stemmed = stem(word)
+    shared = stemmed[: next((at for at, letter in enumerate(stemmed) if word[at : at + 1] != letter), len(stemmed))]
+    if len(shared) > _SHORTEST_WITHOUT_VOWEL and shared[-1] in "ey":
+        shared = shared[:-1]
+    return shared if len(shared) >= _SHORTEST_ROOT and word.isalpha() else word
 
 
 def forget() -> None:

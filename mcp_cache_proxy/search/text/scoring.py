@@ -1,0 +1,148 @@
+"""How well a passage answers a text query. Each rule has a case in tests/search/test_ranking.py."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from mcp_cache_proxy.documents.part import Trail
+from mcp_cache_proxy.search.text.candidates import Candidate
+from mcp_cache_proxy.search.text.keywords import Keywords, Place
+from mcp_cache_proxy.search.text.words import fold
+
+# What each rule adds, in units of the weight of the terms that meet it.
+_COVERED = 2.0
+_NEARBY, _NEARBY_CHARS = 0.6, 220
+_REPEATED = 0.7
+_ADJACENT, _ADJACENT_CHARS = 0.6, 8
+_TITLE_OF_OPENING, _TITLE_OF_REST = 1.2, 0.5
+_WHOLE_VALUE, _DEFINITION = 0.5, 1.0
+
+_IN_A_HEADING = 0.9
+"""What a word counts for when only a heading above has it."""
+_SCATTERED = 0.84
+"""What the parts of an identifier count for when they stand apart: less than an inflected form."""
+_PRESENT = 0.7
+"""A term of a lower quality is said to be lacking."""
+_BARE_TITLE = 0.35
+"""The worth of a heading that has the words among many others, beside one that is nothing else."""
+_SATURATION, _LENGTH_SHARE = 1.2, 0.6
+"""BM25's k1 and b."""
+_HEADINGS = 5
+
+_EDGES = '\n",|\t;#='
+_DEFINES = ("def ", "class ", "function ", "func ", "fn ", "#define ", "struct ", "interface ")
+_BEFORE_CHARS, _AFTER_CHARS = 16, 100
+_CONTROL = r"""(?x)
+    \b (?P<role> button | link | (?: text | search | check | combo | list ) box | radio | switch | slider | spinbutton
+               | tab | menuitem | option )
+    \ " (?P<name> [^"\n]{1,120}+ ) "
+"""
+_WORDS_FOR_A_CONTROL = frozenset(("the", "button", "field", "input", "box", "dropdown", "menu"))
+
+
+class _Heading(NamedTuple):
+    coverage: list[float]
+    title: float
+    """How nearly it is the query."""
+
+
+class Scorer:
+    def __init__(self, keywords: Keywords) -> None:
+        self._keywords = keywords
+        self._total = sum(keywords.weights) or 1
+        groups = [term.group for term in keywords.terms]
+        self._compounded = {number for number, group in enumerate(groups) if groups.count(group) > 1}
+        self._words = set(re.findall(r"\w+", fold(keywords.text)))
+        self._headings: dict[str, _Heading] = {}
+
+    def weigh(self, candidate: Candidate) -> None:
+        """Add what the headings say, without reading the passage."""
+        above, title = self._above(candidate.part.trail(candidate.number))
+        candidate.score += sum(above[term] * self._keywords.weights[term] for term in candidate.lacks)
+        if title and candidate.part.opens(candidate.number):
+            candidate.score += title
+        if candidate.part.handles or not candidate.part.verbatim:
+            candidate.is_control = self._names_a_control(candidate.index.folded(candidate.number))
+
+    def score(self, candidate: Candidate) -> None:
+        keywords, index, part, number = self._keywords, candidate.index, candidate.part, candidate.number
+        text, folded = index.text(number), index.folded(number)
+        places = keywords.places(text, folded)
+        adjacent = _adjacent(places, folded)
+        own = [
+            quality * _SCATTERED if term in self._compounded and term not in adjacent else quality
+            for term, quality in enumerate(keywords.coverage(places))
+        ]
+        above, title = self._above(part.trail(number))
+        covered = [max(mine, _IN_A_HEADING * theirs) for mine, theirs in zip(own, above, strict=True)]
+        nearby, start, _ = keywords.cluster(places, _NEARBY_CHARS)
+        score = (
+            _COVERED * keywords.worth(covered) ** 2 / self._total
+            + _NEARBY * (nearby + keywords.worth(covered) - keywords.worth(own))
+            + _REPEATED * self._repeated(places, len(text) / index.mean_chars)
+            + _ADJACENT * sum(keywords.weights[term] for term in adjacent)
+            + title * (_TITLE_OF_OPENING if part.opens(number) else _TITLE_OF_REST)
+            + self._standing_alone(places, folded)
+        )
+        candidate.score = score * (part.weight(number) or 1) if places else 0
+        if not candidate.exact:
+            candidate.at = candidate.at if candidate.inside else start
+            candidate.lacks = tuple(term for term, quality in enumerate(covered) if quality < _PRESENT)
+
+    def _above(self, trail: Trail) -> _Heading:
+        """How well the trail holds each term, and how nearly its last name is the query."""
+        if not (headings := [self._heading(name) for name in trail[-_HEADINGS:]]):
+            return _Heading([0.0] * len(self._keywords.terms), 0)
+        coverages = (heading.coverage for heading in headings)
+        return _Heading([max(qualities) for qualities in zip(*coverages, strict=True)], headings[-1].title)
+
+    def _heading(self, name: str) -> _Heading:
+        if name not in self._headings:
+            places = self._keywords.places(name, fold(name))
+            coverage = self._keywords.coverage(places)
+            letters = sum(map(str.isalnum, name.partition("(")[0])) or 1
+            filled = min(sum(place.end - place.start for place in places) / letters, 1)
+            title = self._keywords.worth(coverage) * (_BARE_TITLE + (1 - _BARE_TITLE) * filled)
+            self._headings[name] = _Heading(coverage, title)
+        return self._headings[name]
+
+    def _repeated(self, places: list[Place], relative_length: float) -> float:
+        counts = [0.0] * len(self._keywords.terms)
+        for place in places:
+            counts[place.term] += place.quality
+        damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * relative_length)
+        return self._keywords.worth([count / (count + damping) for count in counts])
+
+    def _standing_alone(self, places: list[Place], folded: str) -> float:
+        """The worth of the best run of matches that is a whole value, cell or line, or a name being defined."""
+        best, first = 0.0, 0
+        for last, place in enumerate(places):
+            if last and place.start - places[last - 1].end > len(", "):
+                first = last
+            before = folded[max(places[first].start - _BEFORE_CHARS, 0) : places[first].start].rstrip("_")
+            after = folded[place.end : place.end + _AFTER_CHARS].lstrip("_ `*")
+            is_whole = before.rstrip(" `*+-")[-1:] in _EDGES and after[:1] in _EDGES + "(:["
+            is_method = is_whole and after[:1] == "(" and after.partition("\n")[0].endswith("{")
+            if strength := _DEFINITION if before.endswith(_DEFINES) or is_method else _WHOLE_VALUE if is_whole else 0:
+                best = max(best, strength * self._keywords.worth(self._keywords.coverage(places[first : last + 1])))
+        return best
+
+    def _names_a_control(self, folded: str) -> bool:
+        """Whether the query is a control's name, perhaps with its kind. Most links only point at what is asked for."""
+        for role, name in re.findall(_CONTROL, folded) if ' "' in folded else ():
+            words = set(re.findall(r"\w+", name))
+            if words and words <= self._words and self._words - words <= _WORDS_FOR_A_CONTROL | {role}:
+                if role != "link" or self._words != words:
+                    return True
+        return False
+
+
+def _adjacent(places: list[Place], folded: str) -> set[int]:
+    """The terms that follow one another here as they do in the query."""
+    return {
+        term
+        for left, right in pairwise(places)
+        if right.term == left.term + 1 and right.start - left.end <= _ADJACENT_CHARS
+        if not any(map(str.isalnum, folded[left.end : right.start]))
+        for term in (left.term, right.term)
+    }
