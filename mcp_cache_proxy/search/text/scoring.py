@@ -131,9 +131,9 @@ class Scorer:
         """Whether the query is a control's name, perhaps with its kind. Most links only point at what is asked for."""
         for role, name in re.findall(_CONTROL, folded) if ' "' in folded else ():
             words = set(re.findall(r"\w+", name))
-            if words and words <= self._words and self._words - words <= _WORDS_FOR_A_CONTROL | {role}:
-                if role != "link" or self._words != words:
-                    return True
+            kind = self._words - words
+            if words and words <= self._words and kind <= _WORDS_FOR_A_CONTROL | {role} and (kind or role != "link"):
+                return True
         return False
 
 
