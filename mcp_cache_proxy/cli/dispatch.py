@@ -8,9 +8,13 @@ from typing import Any, NamedTuple
 import click
 
 from mcp_cache_proxy.cli import SUBCOMMANDS
+from mcp_cache_proxy.cli.output import prepare_streams, printable
 from mcp_cache_proxy.cli.proxy import proxy
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.system import ServerProcess
+
+_INTERRUPTED_STATUS = 130
+"""As in a shell."""
 
 
 class Invocation(NamedTuple):
@@ -27,6 +31,7 @@ def subcommand(name: str) -> click.Command:
 
 
 def run(args: list[str], server: ServerProcess | None) -> None:
+    prepare_streams()
     try:
         sys.exit(_dispatch(Invocation(args, server)))
     except click.ClickException as error:
@@ -34,7 +39,7 @@ def run(args: list[str], server: ServerProcess | None) -> None:
     except UserError as error:
         _fail(str(error), getattr(error, "status", 1))
     except click.Abort, KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(_INTERRUPTED_STATUS)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)
 
@@ -42,7 +47,8 @@ def run(args: list[str], server: ServerProcess | None) -> None:
 def _dispatch(invocation: Invocation) -> Any:
     if "_MCP_CACHE_COMPLETE" in os.environ:
         return click.Group(commands=[subcommand(name) for name in SUBCOMMANDS]).main([], "mcp-cache")
-    command, name, args = proxy, "mcp-cache", invocation.args
+    command: click.Command = proxy
+    name, args = "mcp-cache", invocation.args
     if args and args[0] in SUBCOMMANDS:
         command, name, invocation = subcommand(args[0]), f"{name} {args[0]}", Invocation(args[1:])
     outcome = command.main(invocation.args, name, standalone_mode=False, windows_expand_args=False, obj=invocation)
@@ -51,7 +57,5 @@ def _dispatch(invocation: Invocation) -> Any:
 
 
 def _fail(message: str, status: int) -> None:
-    from mcp_cache_proxy.cli.output import printable
-
     click.echo(f"mcp-cache: {printable(message)}", err=True)
     sys.exit(status)

@@ -1,16 +1,38 @@
 """The options, each declared once for all the commands that take it."""
 
 import importlib
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from mcp_cache_proxy.support.client_names import CLIENT_NAMES
+from mcp_cache_proxy.support.settings import OAuthOptions, Settings
 from mcp_cache_proxy.support.units import parse_duration, parse_size
+from mcp_cache_proxy.transport import is_url
 
 PROXY_PARSING = {"allow_interspersed_args": False, "help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+class ServerCommand(click.Command):
+    """Its `command` argument is a program, to which all later words belong, or a URL, which options may follow."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words = self.make_parser(ctx).parse_args(list(args))[0].get("command")
+        ctx.allow_interspersed_args = for_url = isinstance(words, tuple) and any(map(is_url, words[:1]))
+        rest = super().parse_args(ctx, args)
+        if for_url and len(ctx.params["command"]) > 1:
+            raise click.UsageError("Only options may follow a URL. Put a header in quotes: --header 'NAME: VALUE'")
+        return rest
+
+
+class _Lines(click.types.StringParamType):
+    """A variable holds one value a line."""
+
+    def split_envvar_value(self, rv: str) -> Sequence[str]:
+        return rv.splitlines()
 
 
 def option[F: Callable[..., Any]](flag: str, *names: str, **details: Any) -> Callable[[F], F]:
@@ -74,6 +96,32 @@ store_options = _together(
         help="Keep results in Redis: redis://… or rediss://…",
     ),
 )
+sign_in_options = _together(
+    option("--client-id", metavar="ID", help="Sign in as this OAuth client, where the server registers none."),
+    option("--scope", metavar="SCOPES", help="Ask for these OAuth scopes, with spaces between them."),
+    option("--callback-port", type=click.IntRange(1, 65535), metavar="N", help="Await the browser on this port."),
+    option("--no-browser", is_flag=True, help="Open no browser to sign in."),
+)
+remote_options = _together(
+    option(
+        "--header",
+        "headers",
+        type=_Lines(),
+        multiple=True,
+        metavar="'NAME: VALUE'",
+        help="Send this header to a URL. Repeatable.",
+    ),
+    option(
+        "--header-template",
+        "header_templates",
+        type=_Lines(),
+        multiple=True,
+        metavar="'NAME: VALUE'",
+        help="The same, with each ${VARIABLE} filled in from the environment.",
+    ),
+    option("--timeout", "timeout_seconds", help="How long a URL may stay silent: 10m for a call.", **_DURATION),
+    sign_in_options,
+)
 proxy_options = _together(
     option(
         "--client",
@@ -130,8 +178,17 @@ proxy_options = _together(
     ),
     option("--hint-scope", type=click.Choice(["private", "public"]), help="Who may share those results."),
     option("--hint-overwrite", is_flag=True, help="Replace the server's own ttlMs too."),
+    remote_options,
     option("--debug", is_flag=True, help="Log decisions and timings to stderr."),
 )
+
+
+def settings_of(
+    client_id: str | None = None, scope: str | None = None, callback_port: int | None = None, **options: Any
+) -> Settings:
+    """From parsed options. The client's secret has no option, since other users can read a command line."""
+    secret = os.environ.get("MCP_CACHE_CLIENT_SECRET") or None
+    return Settings(**options, oauth=OAuthOptions(client_id, secret, scope, callback_port))
 
 
 def split_proxy_args(args: list[str]) -> tuple[list[str], list[str]]:

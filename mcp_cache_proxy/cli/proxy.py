@@ -1,4 +1,4 @@
-"""`mcp-cache COMMAND`: the proxy itself."""
+"""`mcp-cache COMMAND` and `mcp-cache URL`: the proxy itself."""
 
 from typing import Any
 
@@ -6,15 +6,17 @@ import click
 
 from mcp_cache_proxy import __version__
 from mcp_cache_proxy.cli import SUBCOMMANDS
-from mcp_cache_proxy.cli.options import PROXY_PARSING, proxy_options
+from mcp_cache_proxy.cli.options import PROXY_PARSING, ServerCommand, proxy_options, settings_of
+from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.support.system import ServerProcess
+from mcp_cache_proxy.transport import is_url
 
 _EPILOG = "\b\nSubcommands, each with its own --help:\n" + "\n".join(
     f"  {name:8}{purpose}" for name, (_, purpose) in SUBCOMMANDS.items()
 )
 
 
-@click.command(context_settings=PROXY_PARSING, epilog=_EPILOG)
+@click.command(cls=ServerCommand, context_settings=PROXY_PARSING, epilog=_EPILOG)
 @proxy_options
 @click.option(
     "--claude-code-tokens",
@@ -23,15 +25,16 @@ _EPILOG = "\b\nSubcommands, each with its own --help:\n" + "\n".join(
     type=lambda text: int(text) if text.isdecimal() else None,
 )
 @click.version_option(__version__, message="mcp-cache %(version)s")
-@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="[--] COMMAND [ARGS]...")
+@click.argument("command", nargs=-1, type=click.UNPROCESSED, metavar="[--] COMMAND [ARGS]... | URL")
 @click.pass_context
 def proxy(context: click.Context, /, command: tuple[str, ...], **options: Any) -> list[str] | None:
-    """Run an MCP server. A tool result that is too large for the client is stored, and replaced by a summary that
-    the model can search. Everything else passes through unchanged.
+    """Run an MCP server, or connect to one. A tool result that is too large for the client is stored, and replaced
+    by a summary that the model can search. Everything else passes through unchanged.
 
     \b
-    Example:
+    Examples:
       mcp-cache npx -y @playwright/mcp --headless
+      mcp-cache https://example.com/mcp
 
     Each option can also be set by a variable, such as MCP_CACHE_MAX_TOKENS.
     """
@@ -41,12 +44,30 @@ def proxy(context: click.Context, /, command: tuple[str, ...], **options: Any) -
     before: list[str] = context.obj.args[: -len(command)]
     if command[0] in SUBCOMMANDS and before[-1:] != ["--"]:
         return [command[0], *before, *command[1:]]
-    server = context.obj.server or ServerProcess(command)  # It starts while we import the rest.
+    if is_url(command[0]):
+        _relay_to_url(command[0], options)
+    else:
+        _relay_to_process(context.obj.server or ServerProcess(command), command, options)
+    return None
 
+
+def _relay_to_url(url: str, options: dict[str, Any]) -> None:
     from mcp_cache_proxy.relay.run import run
-    from mcp_cache_proxy.search.semantic import model
-    from mcp_cache_proxy.support.settings import Settings
+    from mcp_cache_proxy.transport.remote.upstream import HttpUpstream
+
+    settings = _settings(options)
+    run(HttpUpstream(url, settings), settings)
+
+
+def _relay_to_process(server: ServerProcess, command: tuple[str, ...], options: dict[str, Any]) -> None:
+    """The server starts while the rest is imported."""
+    from mcp_cache_proxy.relay.run import run
     from mcp_cache_proxy.transport.child import ChildUpstream
 
-    run(ChildUpstream(server, command), Settings(**options, semantic=model.is_ready(options["model_dir"])))
-    return None
+    run(ChildUpstream(server, command), _settings(options))
+
+
+def _settings(options: dict[str, Any]) -> Settings:
+    from mcp_cache_proxy.search.semantic import model
+
+    return settings_of(**options, semantic=model.is_ready(options["model_dir"]))

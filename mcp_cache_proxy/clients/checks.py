@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mcp_cache_proxy.clients.configs import ConfigStatus, survey_configs
-from mcp_cache_proxy.clients.probe import Refused, through_proxy
+from mcp_cache_proxy.clients.probe import Refused, Unreachable, through_proxy
 from mcp_cache_proxy.protocol.messages import is_marked
 from mcp_cache_proxy.search.semantic import model
 from mcp_cache_proxy.store import Entry, FileStore, Store, new_id, open_store
@@ -19,6 +19,14 @@ from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.limits import NO_CAP, Limits
 from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.support.units import format_size, plural
+from mcp_cache_proxy.transport.remote import Trouble
+
+_URL_FIXES = {
+    Trouble.CONNECTION: "check the address, the network and the proxy variables, and that the server runs",
+    Trouble.REFUSAL: "check the URL and the headers against the server's documentation",
+    Trouble.SIGN_IN: "run that mcp-cache login command",
+}
+_OTHERS_RIGHTS = stat.S_IRWXG | stat.S_IRWXO
 
 
 class Finding(Struct):
@@ -44,26 +52,60 @@ def of_setup(settings: Settings) -> Iterator[Finding]:
         yield Finding("Clients", "note", "no config of a known client was found.", "name one: mcp-cache wrap FILE")
 
 
-def of_server(arguments: Sequence[str], settings: Settings) -> Iterator[Finding]:
+def of_command(arguments: Sequence[str], settings: Settings) -> Iterator[Finding]:
+    """`arguments` are the proxy's options and the server's command."""
     try:
-        with through_proxy(arguments, "mcp-cache doctor") as client:
-            name, revision = client.greet()
-            yield Finding("Server", "ok", f"{name} speaks revision {revision}.")
-            try:
-                tools = client.tools()
-            except Refused:
-                yield Finding("Tools", "note", "the server has none, so the proxy has nothing to do.")
-            else:
-                for label, ours in (("Tools", False), ("Added", True)):
-                    names = [str(tool.get("name")) for tool in tools if is_marked(tool.get("_meta")) == ours]
-                    yield Finding(label, "ok", f"{len(names)}: {', '.join(names)}")
-            if client.stray_lines:
-                text = f"{plural(client.stray_lines, 'line')} on stdout were no JSON-RPC, which some clients refuse."
-                yield Finding("Output", "note", text, "have the server log to stderr")
+        yield from _server(arguments)
     except UserError as error:
         yield Finding("Server", "fail", str(error), "run the command by itself, and check that it serves MCP on stdio")
+    yield _limits(settings)
+
+
+def of_url(url: str, arguments: Sequence[str], settings: Settings) -> Iterator[Finding]:
+    """`arguments` are the proxy's options and the URL. No browser is opened."""
+    from mcp_cache_proxy.transport.remote.sign_ins import SignInFile
+    from mcp_cache_proxy.transport.remote.target import Target
+
+    try:
+        target = Target(url, settings)
+    except UserError as error:
+        yield Finding("Address", "fail", str(error), "mend the URL, --header or MCP_CACHE_HEADER")
+        return
+    if target.headers:
+        yield Finding("Headers", "ok", f"{', '.join(target.headers)}.")
+    try:
+        yield from _server(["--no-browser", *arguments])
+    except Unreachable as error:
+        yield Finding("Server", "fail", str(error), _URL_FIXES[error.trouble])
+    except UserError as error:
+        yield Finding("Server", "fail", str(error), _URL_FIXES[Trouble.REFUSAL])
+    else:
+        if not target.has_own_authorization:
+            signed_in = SignInFile(settings.cache_dir, target.url).read().token()
+            yield Finding("Sign-in", "ok", "signed in." if signed_in else "none, and the server asked for none.")
+    yield _limits(settings)
+
+
+def _server(arguments: Sequence[str]) -> Iterator[Finding]:
+    with through_proxy(arguments, "mcp-cache doctor") as client:
+        name, revision = client.greet()
+        yield Finding("Server", "ok", f"{name} speaks revision {revision}.")
+        try:
+            tools = client.tools()
+        except Refused:
+            yield Finding("Tools", "note", "the server has none, so the proxy has nothing to do.")
+        else:
+            for label, ours in (("Tools", False), ("Added", True)):
+                names = [str(tool.get("name")) for tool in tools if is_marked(tool.get("_meta")) == ours]
+                yield Finding(label, "ok", f"{len(names)}: {', '.join(names)}")
+        if client.stray_lines:
+            text = f"{plural(client.stray_lines, 'line')} on stdout were no JSON-RPC, which some clients refuse."
+            yield Finding("Output", "note", text, "have the server log to stderr")
+
+
+def _limits(settings: Settings) -> Finding:
     chosen = "" if settings.client else " A known client gets its own when it connects; --client NAME shows them."
-    yield Finding("Limits", "ok", _in_words(settings.limits()) + chosen)
+    return Finding("Limits", "ok", _in_words(settings.limits()) + chosen)
 
 
 def _folder(settings: Settings) -> Finding:
@@ -73,7 +115,7 @@ def _folder(settings: Settings) -> Finding:
         _round_trip(store)
     except UserError as error:
         return Finding("Cache folder", "fail", str(error), "make it writable, free some space, or set --cache-dir")
-    if sys.platform != "win32" and stat.S_IMODE((folder / "responses").stat().st_mode) & 0o077:
+    if sys.platform != "win32" and stat.S_IMODE((folder / "responses").stat().st_mode) & _OTHERS_RIGHTS:
         fix = f"chmod 700 {shlex.quote(str(folder / 'responses'))}"
         return Finding("Cache folder", "fail", f"other users can look into {folder}.", fix)
     used = format_size(sum(entry.stored_bytes for entry in store.entries("")))
@@ -126,7 +168,9 @@ def _config(config: ConfigStatus) -> Finding:
         state: [s.name for s in config.servers if s.state == state] for state in ("wrapped", "unwrapped", "remote")
     }
     text = "; ".join(f"{state}: {', '.join(names)}" for state, names in states.items() if names) or "no servers"
-    return Finding(config.client, "note" if states["unwrapped"] else "ok", f"{text}.", wrap * bool(states["unwrapped"]))
+    if states["unwrapped"]:
+        return Finding(config.client, "note", f"{text}.", wrap)
+    return Finding(config.client, "ok", f"{text}.")
 
 
 def _in_words(limits: Limits) -> str:
@@ -134,7 +178,8 @@ def _in_words(limits: Limits) -> str:
         "tokens": limits.tokens,
         "characters": limits.chars,
         "characters a block": limits.block_chars,
-        "bytes of text": limits.text_bytes,
+        "characters in a lone block": limits.lone_block_chars,
+        "bytes of text": min(limits.text_bytes, limits.max_bytes),
         "lines": limits.lines,
         "bytes in all": limits.result_bytes,
     }

@@ -3,10 +3,16 @@
 from pathlib import Path
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from mcp_cache_proxy.support.client_names import client_named
-from mcp_cache_proxy.support.limits import CLIENTS, NO_CAP, Limits
+from mcp_cache_proxy.support.limits import Limits, limits_for
+
+
+class OAuthOptions(Struct, frozen=True):
+    client_id: str | None = None
+    client_secret: str | None = None
+    scope: str | None = None
+    callback_port: int | None = None
 
 
 class Settings(Struct, frozen=True):
@@ -26,10 +32,10 @@ class Settings(Struct, frozen=True):
     find: tuple[str, ...] = ()
     no_find: bool = False
     headers: tuple[str, ...] = ()
-    client_id: str | None = None
-    client_secret: str | None = None
-    oauth_scope: str | None = None
-    callback_port: int | None = None
+    header_templates: tuple[str, ...] = ()
+    timeout_seconds: float | None = None
+    oauth: OAuthOptions = OAuthOptions()
+    no_browser: bool = False
     debug: bool = False
     model_dir: Path | None = None
     semantic: bool = False
@@ -45,12 +51,5 @@ class Settings(Struct, frozen=True):
 
     def limits(self, client_name: str = "", tool_chars: int | None = None) -> Limits:
         """The limits for a client that gave this name, and a tool that declared `anthropic/maxResultSizeChars`."""
-        limits = CLIENTS[self.client or client_named(client_name)]
-        if self.max_tokens:
-            limits = Limits(limits.client, self.max_tokens, limits.token_margin, has_shell=limits.has_shell)
-        elif limits.client == "claude-code" and tool_chars:
-            limits = replace(limits, tokens=NO_CAP, chars=min(tool_chars, 500_000))
-        elif limits.client == "claude-code" and self.claude_code_tokens:
-            limits = replace(limits, tokens=self.claude_code_tokens)
-        whole = self.max_bytes if limits.client in ("claude-desktop", "generic") else NO_CAP
-        return replace(limits, text_bytes=min(limits.text_bytes, self.max_bytes), result_bytes=whole)
+        client = self.client or client_named(client_name)
+        return limits_for(client, self.max_tokens, self.max_bytes, self.claude_code_tokens, tool_chars)
