@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,10 @@ from click.core import ParameterSource
 
 from mcp_cache_proxy.cli import SUBCOMMANDS
 from mcp_cache_proxy.cli.options import cache_dir_option, split_proxy_args
-from mcp_cache_proxy.cli.output import styled
+from mcp_cache_proxy.cli.output import printable, styled
 from mcp_cache_proxy.clients.configs import advice, diff, files, locations, program
 from mcp_cache_proxy.clients.configs.locations import Location
-from mcp_cache_proxy.clients.configs.plans import Grammar, Plan, plan_unwrap, plan_wrap
+from mcp_cache_proxy.clients.configs.plans import Grammar, Plan, Wrapping, plan_unwrap, plan_wrap
 from mcp_cache_proxy.support import tokens
 from mcp_cache_proxy.support.errors import UserError
 
@@ -35,8 +36,11 @@ def _shared_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("words", nargs=-1, type=click.Path(readable=False), metavar="[FILE]... [PROXY OPTIONS]")
+@click.option("--remote", is_flag=True, help="Also convert URL entries, each once a connection to it has worked.")
 @_shared_options
-def wrap(words: tuple[str, ...], yes: bool, dry_run: bool, names: tuple[str, ...], cache_dir: Path) -> None:
+def wrap(
+    words: tuple[str, ...], remote: bool, yes: bool, dry_run: bool, names: tuple[str, ...], cache_dir: Path
+) -> None:
     """Put the servers in your clients' configs behind mcp-cache.
 
     With no FILE, finds your own configs; a project's config is changed only when named. Shows the
@@ -56,12 +60,15 @@ def wrap(words: tuple[str, ...], yes: bool, dry_run: bool, names: tuple[str, ...
     if any(location.shared for location in found) and any(map(diff.has_url_secret, options)):
         raise UserError("A project's config is shared, so keep URLs with a login out of it: use MCP_CACHE_STORE.")
 
-    run = _Run(found, names, partial(plan_wrap, executable=executable, options=options), advice.wrap_notes)
+    asked = Wrapping(executable, options, remote)
+    run = _Run(found, names, partial(plan_wrap, asked=asked), advice.wrap_notes)
     if program.is_temporary(executable):
-        _say("Warning: this mcp-cache lives in a cache that may be cleared. Run: pipx install mcp-cache-proxy")
-    written = run.write("Wrap", cache_dir, yes=yes, dry_run=dry_run)
-    if rule := advice.approval_rule(written):
-        click.echo(f"\nClaude Code asks before each search. To allow them, add to ~/.claude/settings.json:\n{rule}")
+        _say(f"Warning: this mcp-cache lives in a cache that may be cleared. {program.INSTALL_ADVICE}")
+    # Connecting sends the entry's headers, with this shell's variables in them, so it waits for consent.
+    proven = [_proven(plan, names, asked, cache_dir) for plan in run.agreed("Wrap", yes=yes, dry_run=dry_run)]
+    written = run.write("Wrapped", proven, cache_dir)
+    for rules in advice.approval_rules(written):
+        click.echo(f"\n{printable(rules)}")
     if written and not yes and sys.stdin.isatty():
         _offer_vocabulary(cache_dir)
     run.finish()
@@ -81,7 +88,7 @@ def unwrap(paths: tuple[str, ...], yes: bool, dry_run: bool, names: tuple[str, .
       mcp-cache unwrap .mcp.json --server playwright
     """
     run = _Run(_locate(paths), names, plan_unwrap, lambda plan: ())
-    run.write("Unwrap", cache_dir, yes=yes, dry_run=dry_run)
+    run.write("Unwrapped", run.agreed("Unwrap", yes=yes, dry_run=dry_run), cache_dir)
     run.finish()
 
 
@@ -97,10 +104,9 @@ class _Run:
     ) -> None:
         self.plans: list[Plan] = []
         self.failures: list[str] = []
-        grammar = Grammar(_server_command, SUBCOMMANDS)
         for location in found:
             try:
-                self.plans.append(make_plan(location, files.read(location.path), names, grammar))
+                self.plans.append(make_plan(location, files.read(location.path), names, _GRAMMAR))
             except files.ConfigError as error:
                 self._fail(location, error)
         self._check_names(names)
@@ -108,8 +114,8 @@ class _Run:
             if plan.servers or not names:
                 _show(plan, notes(plan))
 
-    def write(self, verb: str, cache_dir: Path, *, yes: bool, dry_run: bool) -> list[Plan]:
-        """Ask, write, and return the plans that were carried out."""
+    def agreed(self, verb: str, *, yes: bool, dry_run: bool) -> list[Plan]:
+        """Ask, and return the plans to carry out."""
         pending = [plan for plan in self.plans if plan.changes]
         if not pending:
             if self.plans:
@@ -118,17 +124,21 @@ class _Run:
         if dry_run or not (yes or _confirm(f"{verb} {_count_servers(pending)}?")):
             _say("Nothing was written.")
             return []
+        return pending
+
+    def write(self, verb: str, plans: list[Plan], cache_dir: Path) -> list[Plan]:
+        """Return the plans that were carried out."""
         written = []
-        for plan in pending:
+        for plan in (plan for plan in plans if plan.changes):
             try:
-                backup = files.replace(plan.file, plan.document.text, cache_dir)
+                backup = files.replace(plan.file, plan.config.text, cache_dir)
             except files.ConfigError as error:
                 self._fail(plan.location, error)
             else:
                 _say(f"Wrote {_short(plan.location.path)} (backup: {_short(backup)})")
                 written.append(plan)
         if written:
-            _say(f"{verb}ped {_count_servers(written)}. Restart the client to apply this.", bold=True)
+            _say(f"{verb} {_count_servers(written)}. Restart the client to apply this.", bold=True)
         return written
 
     def finish(self) -> None:
@@ -166,6 +176,27 @@ def _server_command(args: list[str]) -> list[str]:
         return split_proxy_args(args)[1]
     except click.UsageError:
         return []
+
+
+_GRAMMAR = Grammar(_server_command, SUBCOMMANDS)
+
+
+def _proven(plan: Plan, names: tuple[str, ...], asked: Wrapping, cache_dir: Path) -> Plan:
+    """The plan without the remote servers that cannot be reached through the proxy."""
+    unreachable = {}
+    for change in plan.changes:
+        if connection := change.connection:
+            from mcp_cache_proxy.clients.remote import prove_connection
+
+            _say(f"Connecting to {change.server.label}…")
+            try:
+                prove_connection(connection.url, connection.variables, cache_dir)
+            except UserError as error:
+                unreachable[change.server.label] = str(error)
+                _say(f"Skipped {change.server.label}: {error}", color="yellow")
+    if not unreachable:
+        return plan
+    return plan_wrap(plan.location, plan.file, names, _GRAMMAR, replace(asked, unreachable=unreachable))
 
 
 def _locate(paths: Iterable[str]) -> list[Location]:

@@ -63,7 +63,8 @@ def test_the_users_configs_are_found_wrapped_once_and_given_back(home, tmp_path)
     assert argv(home / ".cursor/mcp.json", "files")[:3] == [EXECUTABLE, "npx", "-y"]
     assert argv(project) == ["a"]
     assert "Skipped as remote: tracker. " in first
-    assert "npx -y mcp-remote URL" in first
+    assert "`mcp-cache wrap --remote` could convert 1 of them" in first
+    assert 'mcpName = "browser"\ntoolName = ["query_response", "get_chunk"]' in first
     assert "enabled_tools of docs hides" in first
     assert '"mcp__shop_db__query_response"' in first
     assert "mcp__files__" not in first
@@ -81,7 +82,7 @@ def test_no_secret_is_shown(tmp_path):
     copies = [shutil.copy(path, tmp_path / f"my-{path.name}") for path in FIXTURES.glob("[!.]*")]
     shown = run("wrap", "--yes", *copies, "--store", "redis://:SECRET@localhost").stdout
     shown += run("unwrap", "--yes", *copies).stdout
-    assert "--store redis://***@localhost npx -y @example/docs --api-key=***" in shown
+    assert "--store redis://***@localhost --tools minimal npx -y @example/docs --api-key=***" in shown
     assert "SECRET" not in shown
 
 
@@ -119,6 +120,35 @@ def test_proxy_options_are_passed_on_and_can_be_replaced(config, tmp_path):
 def test_a_mistake_is_named_and_changes_nothing(config, args, status, cause):
     assert cause in run("wrap", "--yes", *args, status=status).stderr
     assert argv(config) == ["npx", "a"]
+
+
+def test_one_server_of_a_config_carries_all_the_tools(config):
+    servers = {"off": {"command": "x", "disabled": True}, "one": {"command": "a"}, "two": {"command": "b"}}
+    put(config, servers)
+    run("wrap", "--yes", "--server", "off", "--server", "one")
+    run("wrap", "--yes")
+    assert (argv(config), argv(config, "two")) == ([EXECUTABLE, "a"], [EXECUTABLE, "--tools", "minimal", "b"])
+
+    run("wrap", "--yes", "--tools", "all")
+    assert argv(config, "two") == [EXECUTABLE, "--tools", "all", "b"]
+
+
+def test_a_name_too_long_for_cursor_is_named(config):
+    put(config, {"n" * 43: {"command": "a"}, "m" * 45: {"command": "b"}})
+    shown = run("wrap", "--dry-run").stdout
+    assert f"{'n' * 43} is too long for Cursor" in shown
+    assert f"{'m' * 45} is too long" not in shown
+
+
+def test_an_entry_with_its_own_python_home_still_starts(config, tmp_path):
+    env = {"PYTHONHOME": str(tmp_path / "another-python")}
+    original = put(config, {"one": {"command": "a", "env": env}}).read_bytes()
+    run("wrap", "--yes")
+    started = subprocess.run([*argv(config)[:-1], "--version"], env=os.environ | env, capture_output=True, text=True)
+    assert started.stdout.startswith("mcp-cache ")
+    assert "Nothing to wrap" in run("wrap", "--yes").stdout
+    run("unwrap", "--yes")
+    assert config.read_bytes() == original
 
 
 def test_an_entry_without_a_command_is_named(config):

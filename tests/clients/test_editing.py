@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from mcp_cache_proxy.clients.configs import syntax
 from mcp_cache_proxy.clients.configs.files import ConfigFile
 from mcp_cache_proxy.clients.configs.locations import Location
-from mcp_cache_proxy.clients.configs.plans import Grammar, plan_unwrap, plan_wrap
+from mcp_cache_proxy.clients.configs.plans import Grammar, Wrapping, plan_unwrap, plan_wrap
 from mcp_cache_proxy.clients.configs.servers import find_servers
 
 FIXTURES = sorted((Path(__file__).parents[2] / "fixtures/configs").glob("[!.]*"))
@@ -37,15 +37,15 @@ def opened(name, text):
 
 
 def wrapped(name, text, options=(), proxy=PROXY):
-    plan = plan_wrap(*opened(name, text), proxy, list(options))
+    plan = plan_wrap(*opened(name, text), Wrapping(proxy, list(options)))
     assert not plan.refusals
-    return plan.document.text
+    return plan.config.text
 
 
 def unwrapped(name, text):
     plan = plan_unwrap(*opened(name, text))
     assert not plan.refusals
-    return plan.document.text
+    return plan.config.text
 
 
 def commands(name, text):
@@ -62,7 +62,7 @@ def test_every_clients_config_goes_there_and_back(fixture, options, line_end):
 
     assert before
     assert [tuple(word for word in argv if word != "--") for argv in after] == [
-        (PROXY, *options, *argv) for argv in before
+        (PROXY, *options, *(("--tools", "minimal") if number else ()), *argv) for number, argv in enumerate(before)
     ]
     assert text.count("\n") == text.count(line_end)
     assert wrapped(fixture.name, text, options) == wrapped(fixture.name, text) == text
@@ -172,8 +172,8 @@ def test_unwrapping_keeps_what_was_written_by_hand(name, edited, expected):
     ],
 )
 def test_an_entry_that_wrapping_would_break_is_refused(name, text, reason):
-    plan = plan_wrap(*opened(name, text), PROXY, [])
-    assert plan.document.text == text
+    plan = plan_wrap(*opened(name, text), Wrapping(PROXY, []))
+    assert plan.config.text == text
     assert reason in plan.refusals[0][1]
 
 

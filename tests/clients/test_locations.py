@@ -7,7 +7,7 @@ import pytest
 
 from mcp_cache_proxy.clients.configs import ServerStatus, survey_configs
 from mcp_cache_proxy.clients.configs.locations import user_locations
-from mcp_cache_proxy.clients.configs.program import is_temporary
+from mcp_cache_proxy.clients.configs.program import count_proxy_words, is_temporary
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,36 @@ from mcp_cache_proxy.clients.configs.program import is_temporary
     ],
 )
 def test_each_system_has_its_own_places(home, platform, client, path):
-    assert [place.path for place in user_locations(platform) if place.client == client] == [home / path]
+    assert next(place.path for place in user_locations(platform) if place.client == client) == home / path
+
+
+def test_vs_codes_profiles_and_insiders_are_found(home):
+    folders = [home / ".config/Code/User/profiles/-4f1a", home / ".config/Code - Insiders/User"]
+    for folder in folders:
+        folder.mkdir(parents=True)
+    assert {folder / "mcp.json" for folder in folders} < {place.path for place in user_locations("linux")}
+
+
+@pytest.mark.parametrize(
+    ("command", "count"),
+    [
+        ("/opt/bin/mcp-cache server", 1),
+        ("uvx -q --python 3.14 --from git+URL mcp-cache server", 7),
+        ("uv --directory here run --no-sync mcp-cache server", 6),
+        ("uv tool run mcp-cache-proxy@0.1 server", 4),
+        ("uv run python -m mcp_cache_proxy server", 5),
+        ("pipx run --spec . mcp-cache-proxy server", 5),
+        ("py -3.14 -E -m mcp_cache_proxy server", 5),
+        ("uv --directory mcp-cache run server.py", 0),
+        ("uv run --project mcp-cache server.py", 0),
+        ("uv run server.py mcp-cache more", 0),
+        ("uvx mcp-server-git --repository mcp-cache more", 0),
+        ("python server.py -m mcp_cache_proxy more", 0),
+        ("python -m files mcp-cache more", 0),
+    ],
+)
+def test_only_the_program_that_runs_makes_an_entry_wrapped(command, count):
+    assert count_proxy_words(command.split()) == count
 
 
 def test_claude_desktop_from_the_windows_store_is_found(home):

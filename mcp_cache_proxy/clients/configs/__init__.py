@@ -2,7 +2,7 @@
 
 `locations` finds the files, `files` reads and writes them, `syntax` parses them and `servers` finds
 their entries. `plans` decides each change, `editing` makes it out of `splices`, and `diff` and
-`advice` describe it.
+`advice` describe it. `url_entries` reads a remote server's entry, and `remote` converts it.
 """
 
 from mcp_cache_proxy.clients.configs.survey import ConfigStatus, ServerStatus, survey_configs

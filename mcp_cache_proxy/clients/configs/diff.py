@@ -16,6 +16,7 @@ _FLAG = re.compile(r"--|-[A-Za-z]|--[a-z]+(-[a-z]+)*")
 _RUNNER = re.compile(r"npx|bunx?|pnpm|yarn|node|deno|uvx?|pipx|py|python[\d.]*|docker|podman|java|cmd")
 _RUNNER_WORDS = {"-y", "--yes", "-m", "-i", "--rm", "--init", "-jar", "run", "dlx", "/c", "npx"}
 _PACKAGE_OR_SCRIPT = re.compile(r"(?!-)([A-Za-z]:)?[\w@./\\~ -]+")
+_SITE = re.compile(r"(?P<scheme>https?://)(?:.*@)?(?P<host>[^/?#]*)", re.IGNORECASE | re.DOTALL)
 _URL_SECRETS = re.compile(r"(?<=://).*(?=@)|(?<=\?).*=.*", re.DOTALL)
 
 
@@ -31,7 +32,10 @@ def diff_lines(plan: Plan) -> Iterator[str]:
 
 def mask_command(command: list[str]) -> Iterator[str]:
     """Keep the program, the package or script that it runs, and the names of flags."""
-    yield MASK if "=" in command[0] or " -" in command[0] else command[0]
+    if site := _SITE.match(command[0]):  # The rest of a URL may hold a key.
+        yield f"{site['scheme']}{site['host']}/{MASK}"
+    else:
+        yield MASK if "=" in command[0] or " -" in command[0] else command[0]
     before_package = _RUNNER.fullmatch(program_name(command[0])) is not None
     for word in command[1:]:
         if before_package and word in _RUNNER_WORDS:

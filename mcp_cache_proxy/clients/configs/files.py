@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mcp_cache_proxy.clients.configs import syntax
-from mcp_cache_proxy.clients.configs.syntax.document import Document, ParseError
+from mcp_cache_proxy.clients.configs.syntax.config_text import ConfigText, ParseError
 from mcp_cache_proxy.support.system import make_private_dir
 
 MAX_MEGABYTES = 64
@@ -25,7 +25,7 @@ class ConfigError(Exception):
 class ConfigFile:
     path: Path
     content: bytes
-    document: Document
+    config: ConfigText
 
 
 def read(path: Path) -> ConfigFile:

@@ -5,15 +5,15 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-CLAUDE_CODE = "Claude Code"
+CLAUDE_CODE, CURSOR, GEMINI = "Claude Code", "Cursor", "Gemini CLI"
 
 _PROJECT_FILES = {
     ".mcp.json": CLAUDE_CODE,
-    ".cursor/mcp.json": "Cursor",
+    ".cursor/mcp.json": CURSOR,
     ".vscode/mcp.json": "VS Code",
     ".vscode/settings.json": "VS Code",
     ".codex/config.toml": "Codex",
-    ".gemini/settings.json": "Gemini CLI",
+    ".gemini/settings.json": GEMINI,
     "opencode.json": "opencode",
     "opencode.jsonc": "opencode",
     ".roo/mcp.json": "Roo Code",
@@ -43,22 +43,24 @@ def user_locations(platform: str = sys.platform) -> list[Location]:
         store_apps = sorted(local.glob("Packages/Claude_*/LocalCache/Roaming"))
     else:
         apps = home / "Library/Application Support" if platform == "darwin" else dot_config
-    extensions = apps / "Code/User/globalStorage"
+    editors = [apps / "Code/User", apps / "Code - Insiders/User"]
+    profiles = [folder for editor in editors for folder in (editor, *sorted(editor.glob("profiles/*/")))]
+    extensions = [editor / "globalStorage" for editor in editors]
     paths = {
         CLAUDE_CODE: [home / ".claude.json"],
         "Claude Desktop": [folder / "Claude/claude_desktop_config.json" for folder in (apps, *store_apps)],
-        "Cursor": [home / ".cursor/mcp.json"],
-        "VS Code": [apps / "Code/User/mcp.json"],
+        CURSOR: [home / ".cursor/mcp.json"],
+        "VS Code": [profile / "mcp.json" for profile in profiles],
         "Copilot CLI": [home / ".copilot/mcp-config.json"],
         "Codex": [home / ".codex/config.toml"],
-        "Gemini CLI": [home / ".gemini/settings.json"],
+        GEMINI: [home / ".gemini/settings.json"],
         "opencode": [dot_config / "opencode/opencode.json", dot_config / "opencode/opencode.jsonc"],
         "Cline": [
             home / ".cline/data/settings/cline_mcp_settings.json",
-            extensions / "saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
+            *(folder / "saoudrizwan.claude-dev/settings/cline_mcp_settings.json" for folder in extensions),
         ],
         "goose": [goose / "config.yaml"],
-        "Roo Code": [extensions / "rooveterinaryinc.roo-cline/settings/mcp_settings.json"],
+        "Roo Code": [folder / "rooveterinaryinc.roo-cline/settings/mcp_settings.json" for folder in extensions],
         "Continue": [home / ".continue/config.yaml"],
         "Zed": [zed / "settings.json"],
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mcp_cache_proxy.clients.configs.program import count_proxy_words
-from mcp_cache_proxy.clients.configs.syntax.document import KeyPath
+from mcp_cache_proxy.clients.configs.syntax.config_text import KeyPath
 
 _SECTIONS: list[KeyPath] = [
     ("mcpServers",),
@@ -16,7 +16,7 @@ _SECTIONS: list[KeyPath] = [
     ("extensions",),
     ("context_servers",),
 ]
-_URL_KEYS = ("url", "uri", "httpUrl", "serverUrl")
+URL_KEYS = ("httpUrl", "url", "uri", "serverUrl")
 _LOCAL_TYPES = ("stdio", "local")
 
 
@@ -24,8 +24,8 @@ _LOCAL_TYPES = ("stdio", "local")
 class Server:
     name: str
     entry: dict[str, Any]
-    command_path: KeyPath = ()
-    """Leads to the program, or to a list of the program and its arguments."""
+    command_path: KeyPath
+    """Leads to the program, to a list of the program and its arguments, or to a remote server's URL."""
     argv: tuple[str, ...] = ()
     """Empty for a remote server."""
     project: str | None = None
@@ -38,6 +38,21 @@ class Server:
     @property
     def remote(self) -> bool:
         return not self.argv
+
+    @property
+    def variables(self) -> set[str]:
+        """The names that the entry sets in its server's environment, in upper case as Windows takes them."""
+        tables = [
+            self.entry,
+            *(inner for key in ("transport", "command") if isinstance(inner := self.entry.get(key), dict)),
+        ]
+        found = (table.get(key) for table in tables for key in ("env", "environment", "envs"))
+        return {name.upper() for variables in found if isinstance(variables, dict) for name in variables}
+
+    @property
+    def enabled(self) -> bool:
+        """YAML's scalars are read as text."""
+        return self.entry.get("disabled") not in (True, "true") and self.entry.get("enabled") not in (False, "false")
 
     @property
     def wrapped(self) -> bool:
@@ -95,9 +110,9 @@ def _read(name: str, entry: dict[str, Any], path: KeyPath, project: str | None) 
         holder, path, key = entry["command"], (*path, "command"), "path"
 
     command = holder.get(key)
-    has_url = any(holder.get(url_key) for url_key in _URL_KEYS)
-    if has_url and (not command or holder.get("type", "stdio") not in _LOCAL_TYPES):
-        return Server(name, entry, project=project)
+    url_key = next((url_key for url_key in URL_KEYS if holder.get(url_key)), None)
+    if url_key and (not command or holder.get("type", "stdio") not in _LOCAL_TYPES):
+        return Server(name, entry, (*path, url_key), project=project)
     if isinstance(command, str):
         args = holder.get("args")
         command = [command, *(args if isinstance(args, list) else [])]

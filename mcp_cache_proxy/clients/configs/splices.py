@@ -1,10 +1,10 @@
-"""Small changes to a document's text, in pairs that undo each other byte for byte."""
+"""Small changes to a config's text, in pairs that undo each other byte for byte."""
 
 import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from mcp_cache_proxy.clients.configs.syntax.document import Field, Span
+from mcp_cache_proxy.clients.configs.syntax.config_text import Field, Span
 
 
 class Splice(NamedTuple):
@@ -64,13 +64,30 @@ def add_list_after(text: str, field: Field, old_key: str, new_key: str, words: l
     assign = text[field.key.end : field.value.start]
     if not re.fullmatch(r"[ \t]*[:=][ \t]*", assign):
         assign = ": "
+    end = field.value.end
+    return Splice(end, end, f"{gap_after(text, field)}{head}{new_key}{tail}{assign}[ {', '.join(words)} ]")
+
+
+def gap_after(text: str, field: Field) -> str:
+    """What parts `field` from a new one after it."""
     before = _line_before(text, field.key.start)
     if field.in_braces and before.strip():
-        gap = ", "
-    else:
-        gap = "," * field.in_braces + _line_end(text, field.key.start) + re.sub(r"\S", " ", before)
-    end = field.value.end
-    return Splice(end, end, f"{gap}{head}{new_key}{tail}{assign}[ {', '.join(words)} ]")
+        return ", "
+    return ("," if field.in_braces else "") + _line_end(text, field.key.start) + re.sub(r"\S", " ", before)
+
+
+def cut_field(text: str, field: Field) -> list[Splice]:
+    """Take out a field that has neighbours, with what parts it from them."""
+    start, end = field.key.start, field.value.end
+    if not field.in_braces:
+        if _line_before(text, start).strip():  # It shares the line with YAML's dash.
+            return [Splice(start, _past(r"\s*", text, end))]
+        return [Splice(_end_of_line_above(text, start), end)]
+    if (following := _past(r"\s*,\s*", text, end)) > end:
+        return [Splice(start, following)]
+    above = text[:start].rstrip()
+    comma = above.rfind(",")
+    return [Splice(comma, comma + 1), Splice(len(above), end)]
 
 
 def was_added(text: str, array: Field) -> bool:

@@ -32,7 +32,7 @@ def survey_configs() -> list[ConfigStatus]:
     for location in find_user_configs():
         assert location.client is not None
         try:
-            servers = find_servers(files.read(location.path).document.data)
+            servers = find_servers(files.read(location.path).config.data)
         except files.ConfigError as error:
             statuses.append(ConfigStatus(location.client, location.path, error=str(error)))
         else:

@@ -6,18 +6,20 @@ spaces, so its offsets and the lines in its errors hold for the original.
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 
-from mcp_cache_proxy.clients.configs.syntax.document import Document, Field, KeyPath, ParseError, Span
+from mcp_cache_proxy.clients.configs.syntax.config_text import ConfigText, Field, KeyPath, ParseError, Span
 
 _STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 _COMMENTS = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)\*/)")
 _TRAILING_COMMAS = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
 _SEPARATORS = re.compile(r"[\s,:]*")
-_DECODER = json.JSONDecoder(parse_int=float)  # No number matters here, and int() refuses very long ones.
+# int() refuses very long numbers, and only short ones, such as ports, matter here.
+_DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < sys.float_info.dig else float(digits))
 
 
-class JsonDocument(Document):
+class JsonConfig(ConfigText):
     def __init__(self, text: str) -> None:
         self.text = text
         self._plain = _TRAILING_COMMAS.sub(_blank, _COMMENTS.sub(_blank, text))

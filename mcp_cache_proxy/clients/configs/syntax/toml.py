@@ -1,5 +1,6 @@
 """TOML: `tomllib` gives the data and the errors, tree-sitter the positions."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -7,12 +8,13 @@ from collections.abc import Iterator
 import tree_sitter_toml
 from tree_sitter import Language, Node, Parser
 
-from mcp_cache_proxy.clients.configs.syntax.document import Document, Field, KeyPath, NotEditable, ParseError, Span
+from mcp_cache_proxy.clients.configs.syntax.config_text import ConfigText, Field, KeyPath, NotEditable, ParseError, Span
 
+_BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 _PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 
 
-class TomlDocument(Document):
+class TomlConfig(ConfigText):
     def __init__(self, text: str) -> None:
         self.text = text
         self._bytes = text.encode()
@@ -28,6 +30,10 @@ class TomlDocument(Document):
         tree = Parser(Language(tree_sitter_toml.language())).parse(self._bytes)
         for pair_path, table, pair in self._pairs(tree.root_node, ()):
             if pair_path == path:
+                if pair.type == "table":
+                    header = Span(self._span(pair).start, self._span(_parts(pair)[0]).end + len("]"))
+                    end = max(header.end, self._span(_parts(pair)[-1]).end)
+                    return Field(header, Span(header.end, end), [], in_braces=False)
                 key, value = _parts(pair)[:2]
                 items = [self._span(item) for item in _parts(value)] if value.type == "array" else []
                 return Field(self._span(key), self._span(value), items, in_braces=table.type == "inline_table")
@@ -38,11 +44,19 @@ class TomlDocument(Document):
             return f"'{word}'"
         return super().spell(word, like, in_brackets=in_brackets)
 
+    def spell_field(self, key: str, value: object) -> str:
+        if isinstance(value, dict):
+            spelled = f"{{ {', '.join(self.spell_field(*pair) for pair in value.items())} }}"
+        else:
+            spelled = json.dumps(value, ensure_ascii=False)
+        return f"{key if _BARE_KEY.fullmatch(key) else json.dumps(key, ensure_ascii=False)} = {spelled}"
+
     def _pairs(self, table: Node, prefix: KeyPath) -> Iterator[tuple[KeyPath, Node, Node]]:
-        """Every `key = value` in `table` and below, with its full path and the table that holds it."""
+        """Every table and `key = value` in `table` and below, with its full path and the table that holds it."""
         for child in table.named_children:
             if child.type == "table":
-                yield from self._pairs(child, self._key(_parts(child)[0]))
+                yield (path := self._key(_parts(child)[0])), table, child
+                yield from self._pairs(child, path)
             elif child.type == "pair" and not child.has_error:
                 key, value = _parts(child)[:2]
                 path = prefix + self._key(key)

@@ -1,17 +1,18 @@
 """YAML, from PyYAML's node graph. Every scalar is read as a string, and no tag is acted on."""
 
+import json
 import re
 from collections import Counter
 
 import yaml
 
-from mcp_cache_proxy.clients.configs.syntax.document import Document, Field, KeyPath, NotEditable, ParseError, Span
+from mcp_cache_proxy.clients.configs.syntax.config_text import ConfigText, Field, KeyPath, NotEditable, ParseError, Span
 
 _QUOTES = ("'", '"')
 _ANCHORED = "it shares values through a YAML anchor"
 
 
-class YamlDocument(Document):
+class YamlConfig(ConfigText):
     def __init__(self, text: str) -> None:
         self.text = text
         try:
@@ -52,6 +53,9 @@ class YamlDocument(Document):
             return word
         return super().spell(word, like, in_brackets=in_brackets)
 
+    def spell_field(self, key: str, value: object) -> str:
+        return f"{key}: {json.dumps(value, ensure_ascii=False)}"
+
     def move(self, word: str, source: str, like: str, *, in_brackets: bool) -> str:
         if source.startswith(_QUOTES) and like.startswith(_QUOTES) and "\n" not in source:
             return source
@@ -84,4 +88,8 @@ def _count_uses(root: yaml.Node) -> Counter[yaml.Node]:
 
 
 def _span(node: yaml.Node) -> Span:
-    return Span(node.start_mark.index, node.end_mark.index)
+    last = node
+    # PyYAML ends a block where the next token starts, past any comments and blank lines.
+    while isinstance(last, yaml.CollectionNode) and not last.flow_style and last.value:
+        last = last.value[-1][1] if isinstance(last, yaml.MappingNode) else last.value[-1]
+    return Span(node.start_mark.index, last.end_mark.index)

@@ -38,7 +38,7 @@ class Field:
     """Whether commas, rather than line ends, part this field from its neighbours."""
 
 
-class Document(ABC):
+class ConfigText(ABC):
     """The constructor of each format raises `ParseError`."""
 
     text: str
@@ -55,6 +55,10 @@ class Document(ABC):
         """Write `word` as a string, quoted in the manner of the source text `like` where the format has a choice."""
         # JSON's escapes are valid in TOML's and YAML's double quotes too.
         return json.dumps(word, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+    def spell_field(self, key: str, value: object) -> str:
+        """On one line."""
+        return f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
 
     def move(self, word: str, source: str, like: str, *, in_brackets: bool) -> str:
         """Write `word`, now spelled `source`, in another place, so that moving it back restores `source`."""
