@@ -1,31 +1,40 @@
-"""Logs, test output, and any other text with one entry a line."""
+"""Logs, test output, a browser's console, and any other text with one entry a line."""
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Sequence
+from functools import cached_property
+from itertools import groupby
 
+from mcp_cache_proxy.documents.address import Address, TimeSpan
 from mcp_cache_proxy.documents.part import Focus, Passage, Trail
 from mcp_cache_proxy.documents.sections import Sectioned
+from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.looks import HEAD_CHARS, head_lines, share
+from mcp_cache_proxy.formats.text import log_outline
+from mcp_cache_proxy.formats.text.log_entries import TIME, Entry, console_entry_of, entry_of, is_within, time_in
+from mcp_cache_proxy.formats.text.requests import before_next_heading
+from mcp_cache_proxy.formats.text.rows import LazyRows
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
-_TIME = r"(?:\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d?/\w{3}/\d{4}:|[A-Z][a-z]{2} [ \d]\d )?\d\d:\d\d:\d\d"
-_STAMPED = rf"[^\s].{{0,45}}?{_TIME}|{_TIME}|\W?(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b"
+_STAMPED = rf"(?:\S.{{0,45}}?)??{TIME}|\W?(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b"
 _TEST_LINE = r".*\b(?:PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?|ok)\b|\s*[✓✔✕✗]|=== RUN|\S+ [.sxFE]+ +\[ *\d+%\]"
-# What continues an entry: indentation, the lines of a traceback, and PostgreSQL's stamped details.
-_CONTINUES = r"[\s>]|E  |Traceback |Caused by|During handling|The above exception|[\w.$]+(?:Error|Exception)\b"
-_DETAILS = ("DETAIL:  ", "HINT:  ", "CONTEXT:  ", "STATEMENT:  ")
-_REPORT = r"\n(?:_{3,} (\S.*) _{3,}|={3,} .* ={3,})\r?(?=\n)"
-_ALARMS = (b"fatal", b"panic", b"critical", b"severe", b"error", b"exception", b"fail", b"warn", b'" 50')
-_ALARM = (
-    r"\b(?:FATAL|PANIC|CRITICAL|SEVERE|ERROR|FAIL(?:ED|URE)?|WARN(?:ING)?)\b|\b\w+(?:Error|Exception)(?::|$)"
-    r"|\b(?:[Ee]rror|[Ff]atal|panic|[Ww]arning)[:\]\[]|level\W{1,3}(?:error|fatal|warn)|HTTP/[\d.]+\" 5\d\d "
-)
-_COUNTED_LINES = 20_000
-_KINDS = 1000
-_ALARMS_READ = 2000
-_AMPLE_ROOM = 800
+_LEADING_TIME = r"\[?(?:\d{4}[-/]\d\d|\d\d:\d\d|\d\d[./]\d\d[./])"
+# Indentation, and the lines of a traceback.
+_CONTINUES = r"[\s>]|E  |Traceback |Caused by|During handling|The above exception|[\w.$]{1,200}(?:Error|Exception)\b"
+_DETAIL = re.compile(r":  (?:(?<=DETAIL:  )|(?<=HINT:  )|(?<=CONTEXT:  )|(?<=STATEMENT:  ))")
+"""PostgreSQL stamps the later lines of an entry too."""
+_BANNER = re.compile(r"\n(?:_{3,}+ (\S.*) _{3,}|={3,}+ .* ={3,})(?=\n)")
+_REQUEST = re.compile(r'"(?P<method>[A-Z]{3,7}) (?P<url>\S++) HTTP/[\d.]++" (?P<status>\d{3})\b')
+_CONSOLE_LINE = r"(?:msgid=\d++ \[\w++|(?:\[ *+\d++ms\] )?\[(?:LOG|DEBUG|INFO|ERROR|WARNING|VERBOSE|TRACE|[A-Z]{3,24}(?=\].* @ )))\] "
+_FEWEST_LINES = 8
+_STAMPED_SHARE, _TEST_SHARE, _USUAL_SHARE = 0.4, 0.3, 0.5
+_OPENING_CHARS, _FEWEST_PARAGRAPHS = 4, 3
+_COUNTED_ENTRIES = 2000
+"""Up to so many, an outline counts the levels."""
+_AMPLE_ROOM, _FOLLOWING_ENTRIES = 800, 4
+_LINE_CHARS = 160
 
 
 class Log(Sectioned):
@@ -34,112 +43,147 @@ class Log(Sectioned):
     @classmethod
     def start_in(cls, text: str) -> int | None:
         lines = [line for start in (0, len(text) // 2) for line in head_lines(text, start) if not line[0].isspace()]
-        if len(lines) < 8:
+        if len(lines) < _FEWEST_LINES:
             return None
-        if share(_STAMPED, lines) > 0.4 or share(_TEST_LINE, lines) > 0.3:
+        if share(_STAMPED, lines) > _STAMPED_SHARE or share(_TEST_LINE, lines) > _TEST_SHARE:
             return 0
-        openings = {_template(line)[:4] for line in lines}
-        return 0 if len(openings) <= len(lines) // 8 and len(re.findall(r"\n\r?\n", text[:HEAD_CHARS])) < 3 else None
+        openings = {log_outline.template(line)[:_OPENING_CHARS] for line in lines}
+        is_regular = len(openings) <= len(lines) // _FEWEST_LINES
+        return 0 if is_regular and text.count("\n\n", 0, HEAD_CHARS) < _FEWEST_PARAGRAPHS else None
+
+    @cached_property
+    def tables(self) -> Sequence[Table]:
+        """Text that merely has regular lines gives none: SQL has `lines` for that."""
+        lines = [line for line in head_lines(self.text) if not line[0].isspace()]
+        if not any(entry.time or entry.level for entry in map(self.parse, lines)):
+            return ()
+        is_access_log = sum(map(bool, map(_REQUEST.search, lines))) > _USUAL_SHARE * len(lines)
+
+        def row(number: int) -> tuple[object, ...]:
+            entry = self._entry(number)
+            request = _REQUEST.search(entry.message) if is_access_log else None
+            return self.line_at(self._starts[number]) + self.first_line, *entry, *(request.groups() if request else ())
+
+        table = Table(
+            ["line", *Entry._fields, *(_REQUEST.groupindex if is_access_log else ())],
+            LazyRows(len(self._starts) - 1, row),
+            address_of=lambda number: self._stretch(number, number).address,
+            types={"level": "text", "message": "text", "url": "text", "time": "timestamp"},
+        )
+        return [table]
+
+    def parse(self, entry: str) -> Entry:
+        return entry_of(entry)
+
+    def entry_start(self) -> str:
+        """A pattern for the line feed before an entry."""
+        lines = [line for line in head_lines(self.text) if not re.match(_CONTINUES, line)]
+        return rf"\n(?={_LEADING_TIME})" if share(_LEADING_TIME, lines) > _USUAL_SHARE else rf"\n(?!{_CONTINUES}|\Z)"
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
-        text = self.text
-        stamps = {line[:2] for line in head_lines(text) if re.match(r"\W?\d\d", line) and re.match(_STAMPED, line)}
-        entry = r"\n(?=\W?\d)" if stamps and len(stamps) < 3 else rf"\n(?!{_CONTINUES})"
-        details = {text.rfind("\n", 0, at) + 1 for detail in _DETAILS for at in _places(text, detail)}
-        starts = [found.end() for found in re.finditer(entry, text)]
-        reports = {found.start() + 1: found[1] for found in re.finditer(_REPORT, text)}
-        report = None
-        for start in sorted({*starts, *reports} - details):
-            # A test's failure report is one entry, down to the next banner.
-            if start in reports or not report:
-                report = reports.get(start)
-                yield start, (report,) if report else ()
+        starts = self._starts[:-1]
+        return [(start, (name,) if (name := self._reports.get(start)) else ()) for start in starts]
+
+    def read(self, address: Address) -> Sequence[Passage]:
+        if not isinstance(address, TimeSpan):
+            return super().read(address)
+        inside, marks = False, []
+        for start in self._starts[:-1]:
+            if time := time_in(self.text, start):  # An entry without a time goes with the one before it.
+                inside = is_within(time[0], address.start, address.end)
+            marks.append(inside)
+        runs = (list(run) for wanted, run in groupby(range(len(marks)), key=marks.__getitem__) if wanted)
+        return [self._stretch(run[0], run[-1]) for run in runs]
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
         hit = super().show(index, focus, room, taken)
         first = next(number for number in range(index, -1, -1) if self.opens(number))
         opening = self.passages[first].partition("\n")[0]
-        if not self.trail(index) and opening[:40] not in hit.text:
-            return hit._replace(text=f"{clip(opening, 200)}\n{hit.text}")
-        # Where hits are few and the entry is short, what happened around it is worth its room.
-        text, first, last = hit.text, hit.covers[0], hit.covers[-1]
-        if room > _AMPLE_ROOM and first and self.opens(first) and first - 1 not in taken:
-            first -= 1
-            text = f"{clip(self.passages[first].rstrip().rpartition(chr(10))[2], 160)}\n{text}"
-        while room > _AMPLE_ROOM and last + 1 < len(self.passages) and last + 1 not in taken and last < index + 4:
-            if len(text) + len(self.passages[last + 1]) > room // 2:
-                break
-            text, last = f"{text}\n{self.passages[last + 1].rstrip()}", last + 1
-        return hit._replace(text=text, covers=range(first, last + 1))
+        if not self.trail(index) and opening[: _LINE_CHARS // 4] not in hit.text:
+            return hit._replace(text=f"{clip(opening, _LINE_CHARS)}\n{hit.text}")
+        return self._with_neighbours(hit, room // 2, taken) if room > _AMPLE_ROOM else hit
 
     def outline(self, room: int) -> str:
-        total = self.text.count("\n") + (not self.text.endswith("\n"))
-        times = re.findall(_TIME, self.text[:1000])[:1] + re.findall(_TIME, self.text[-3000:])[-1:]
-        closing = [clip(line, 160) for line in self.text[-3000:].splitlines() if line.strip()][-2:]
-        alarms = self._alarms()
+        line_count = self.text.count("\n", 0, -1) + 1
+        closing = [clip(line, _LINE_CHARS) for line in self.text[-HEAD_CHARS:].splitlines() if line.strip()][-2:]
         return stack(
-            plural(total, "line") + (f", {times[0]} to {times[1]}." if len(times) == 2 else "."),
-            self._repeated(total, room // 4) or f"Starts: {one_line(self.text, room // 4)}",
-            listing("Errors and warnings, rarest first", alarms, len(alarms), room * 3 // 5, "\n"),
+            f"{plural(line_count, 'line')}{self._period()}.",
+            log_outline.alarms(self.text, room * 3 // 5),
+            self._levels(room // 4),
+            log_outline.repeated(self.text, line_count, room // 3) or f"Starts: {one_line(self.text, room // 4)}",
             stack("Ends:", *closing),
         )
 
-    def _repeated(self, total: int, room: int) -> str:
-        step = len(self.text) // 20 + 1
-        size = min(step * _COUNTED_LINES // max(total, 1), step)
-        sample = "".join(self.text[at : at + size] for at in range(0, len(self.text), step))
-        lines = Counter(sample.encode().translate(_ZEROS).split(b"\n"))
-        counts: Counter[str] = Counter()
-        for line, count in lines.most_common(_KINDS):
-            counts[_template(line.decode())] += count
-        scale, about = total / lines.total(), "~" * (size < step or len(lines) > _KINDS)
-        common = [
-            (line, n) for line, n in counts.most_common(8) if n > max(lines.total() / 100, 2) and line.strip("# ")
-        ]
-        # What all of them start with is the logger's prefix.
-        shared = min((_shared(common[0][0], line) for line, _ in common[1:4]), default=0)
-        start = common[0][0].rfind(" ", 0, shared) + 1 if shared > 12 else 0
-        items = (
-            f"{about}{count * scale if about else count:,.0f}× "
-            + ("…" + clip(line[start:], 70) if start and line[:start] == common[0][0][:start] else clip(line, 100))
-            for line, count in common
-        )
-        return listing("Most repeated (# is any number)", items, 0, room + 60, "\n")
+    def _period(self) -> str:
+        ends = (self._starts[:_FEWEST_LINES], self._starts[: -_FEWEST_LINES - 1 : -1])
+        first, last = (next(filter(None, (time_in(self.text, start) for start in end)), None) for end in ends)
+        return f", the first at {first[0]}, the last at {last[0]}" if first and last else ""
 
-    def _alarms(self) -> list[str]:
-        data, alarm = self.text.encode(), re.compile(_ALARM)
-        lowered, kinds = data.lower(), dict[str, list[str]]()
-        places = [[found.start() for found in re.finditer(word, lowered)] for word in _ALARMS]
-        # Of a word that is everywhere, the first and last lines stand for the rest.
-        read = [at[:_ALARMS_READ] + at[_ALARMS_READ:][-_ALARMS_READ:] for at in places]
-        for start in sorted({lowered.rfind(b"\n", 0, at) + 1 for places_read in read for at in places_read}):
-            line = data[start : start + 400].partition(b"\n")[0].decode(errors="ignore").strip()
-            if found := alarm.search(line):
-                message = line[_stamp_end(line, found.start()) :]
-                kinds.setdefault(_template(message), []).append(message)
-        rarest = sorted(kinds.values(), key=lambda lines: ("warn" in lines[0][:40].lower(), len(lines)))
-        more = "+" * (read != places)
-        return [(f"{len(lines):,}{more}× " if lines[1:] else "") + clip(lines[0], 200) for lines in rarest]
+    def _levels(self, room: int) -> str:
+        count = len(self._starts) - 1
+        levels = Counter(self._entry(number).level for number in range(count if count <= _COUNTED_ENTRIES else 0))
+        del levels[None]
+        return listing("Levels", (f"{level} {n:,}" for level, n in levels.most_common()), len(levels), room, ", ")
 
+    def _with_neighbours(self, hit: Passage, room: int, taken: Container[int]) -> Passage:
+        """Where hits are few and the entry is short, what happened around it is worth its room."""
+        text, first, last = hit.text, hit.covers[0], hit.covers[-1]
+        if first and self.opens(first) and first - 1 not in taken:
+            text = f"{clip(self.passages[first - 1].rstrip().rpartition('\n')[2], _LINE_CHARS)}\n{text}"
+        for following in range(last + 1, min(last + _FOLLOWING_ENTRIES, len(self.passages))):
+            if following in taken or not self.opens(following) or len(text) + len(self.passages[following]) > room:
+                break
+            text, last = f"{text}\n{self.passages[following].rstrip()}", following
+        return hit._replace(text=text, covers=range(first, last + 1))
 
-_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+    def _entry(self, number: int) -> Entry:
+        return self.parse(self.text[self._starts[number] : self._starts[number + 1]])
 
+    def _stretch(self, first: int, last: int) -> Passage:
+        start = self._starts[first]
+        text = self.text[start : self._starts[last + 1]].rstrip()
+        return Passage(self.section_address(start, start + len(text)), text)
 
-def _template(line: str) -> str:
-    """The line with its numbers and ids masked, and without a leading time."""
-    return re.sub(r"-?\b(?:0x)?[a-f]*\d[\da-f]*(?:[-:.,T/]\d+)*Z?|\d+", "#", line[:300]).lstrip("# ")
+    @cached_property
+    def _reports(self) -> dict[int, str | None]:
+        """Where each of a test runner's banners starts, with the name of the failed test if it gives one."""
+        has_any = "\n___" in self.text or "\n===" in self.text
+        return {found.start() + 1: found[1] for found in _BANNER.finditer(self.text)} if has_any else {}
 
-
-def _stamp_end(line: str, alarm_start: int) -> int:
-    """Where a line's message starts: at its level, if only a time and ids come before."""
-    return alarm_start if alarm_start < 70 and re.match(_STAMPED, line) and line[alarm_start + 1].isupper() else 0
-
-
-def _shared(one: str, other: str) -> int:
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), 0)
+    @cached_property
+    def _starts(self) -> list[int]:
+        """Where each entry starts, and where the last ends."""
+        text = self.text
+        starts = [0, *(found.end() for found in re.finditer(self.entry_start(), text))]
+        if details := {text.rfind("\n", 0, found.start()) + 1 for found in _DETAIL.finditer(text)} - {0}:
+            starts = [start for start in starts if start not in details]
+        if self._reports:
+            in_report, every, starts = False, sorted({*starts, *self._reports}), []
+            for start in every:  # A failed test's report is one entry, down to the next banner.
+                if start in self._reports or not in_report:
+                    in_report = bool(self._reports.get(start))
+                    starts.append(start)
+        return [*starts, len(text)]
 
 
-def _places(text: str, word: str) -> Iterator[int]:
-    at = -1
-    while (at := text.find(word, at + 1)) >= 0:
-        yield at
+class Console(Log):
+    name = "console messages"
+
+    @classmethod
+    def start_in(cls, text: str) -> int | None:
+        lines = [line for line in head_lines(text) if not line[0].isspace()]
+        is_browsers = any(" @ " in line or line.startswith(("msgid=", "Total messages: ")) for line in lines)
+        if not is_browsers or share(_CONSOLE_LINE, lines) < _STAMPED_SHARE:
+            return None
+        first = re.search(rf"(?m)^(?:{_CONSOLE_LINE}|\w*Error\b)", text)
+        return first.start() if first else None
+
+    @classmethod
+    def end_in(cls, text: str, start: int) -> int:
+        return before_next_heading(text, start)
+
+    def parse(self, entry: str) -> Entry:
+        return console_entry_of(entry)
+
+    def entry_start(self) -> str:
+        return rf"\n(?={_CONSOLE_LINE}|\w{{0,60}}Error\b)"

@@ -5,45 +5,77 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from mcp_cache_proxy.documents.part import Trail
-from mcp_cache_proxy.documents.sections import Nesting, Sectioned, aside
+from mcp_cache_proxy.documents.sections import Aside, Nesting, Sectioned
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
-_MARKER = (
-    r"\n(?:(?P<fence> {0,3}(?:```|~~~(?!~)))"
-    r"|(?P<hashes>#{1,6})[ \t]+(?P<title>[^\n]{1,2000})"
-    r"|(?P<rule>[=~^*-])(?P=rule){2,}\r?(?=\n)"
-    r"|(?<=\n\n)(?P<number>\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}\.)[ \xa0]+[A-Z][^\n.]{1,70}(?=\n\n)"
-    r"|(?<=\n\n)(?P<capitals>[A-Z][A-Z /&-]{2,50})(?=\n {3,8}\S))"
+_MARKER = re.compile(
+    r"""(?x) \n(?:
+      (?P<fence> [ ]{0,3} (?: `{3,}+(?![^\n]*`) | ~{3,}+ ) ) (?P<language>[^\n]*+)
+    | [ ]{0,3} (?P<hashes>\#{1,6}) [ \t]++ (?P<title>[^\n]{1,2000})
+    | (?P<rule>[=~^*-]) (?P=rule){2,}+ (?=\n)
+    | (?<=\n\n) (?P<number> \d{1,2}(?:\.\d{1,2})++\.? | \d{1,2}\. ) [ \xa0]++ [A-Z][^\n.]{1,70} (?=\n\n)
+    | (?<=\n\n) (?P<capitals> [A-Z][A-Z /&-]{2,50} ) (?=\n[ ]{3,8}\S)
+    )"""
 )
-_TARGET = r'\]\(([^\s()]{1,2000}(?:\([^\s()]*\)[^\s()]*)?)(?: "[^"\n]{0,300}")?\)'
+_TARGET = re.compile(
+    r'\](?P<whole>\((?P<address>[^\s()]{1,2000}+(?:\([^\s()]{0,200}\)[^\s()]{0,200})?)(?: "[^"\n]{0,300}")?\))'
+)
+_FRONT_MATTER = re.compile(r"---\n(?:[\w#-].*\n|\s.*\n){1,100}?---(?=\n)")
+_OPENING = re.compile(r"(?m)^(?!Contents of )[^\W\d_].{40}(?:.|\n(?![\n#])){0,400}")
+_RECOGNISED_WITHIN, _OPENING_WITHIN = 200_000, 4000
+_LONGEST_TITLE = 300
+_LAST_HASH_LEVEL = 6
+_FEWEST_TITLES, _USUAL_TITLE_CHARS = 4, 22
+
+type _Heading = tuple[int, int, str]
+"""Offset, level and title."""
 
 
 class Markdown(Sectioned):
     name = "Markdown"
-    has_asides = True
+    verbatim = False
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
-        return 0 if any(_headings(text[:200_000])) else None
+        return 0 if any(_headings(text[:_RECOGNISED_WITHIN])) else None
 
     @cached_property
     def body(self) -> str:
-        # Code such as `handlers[kind](event)` looks like a link, but for the marks of an address.
-        return re.sub(_TARGET, lambda link: f"]{aside(f'({link[1]})')}" if _is_address(link[1]) else link[0], self.text)
+        return self._without_targets[0]
+
+    @property
+    def asides(self) -> Sequence[Aside]:
+        return self._without_targets[1]
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
         nesting = Nesting()
-        return [(start, nesting.open(level, _plain(title))) for start, level, title in _headings(self.body)]
+        return [(start, nesting.open(level, title)) for start, level, title in self._headings]
 
     def outline(self, room: int) -> str:
-        headings = [(level, title) for _, level, title in _headings(self.text)]
-        opening = re.search(r"(?m)^(?!Contents of )[^\W\d_].{40}(?:.|\n(?![\n#])){0,400}", self.text[:4000])
+        first_line = self.text[:_LONGEST_TITLE].partition("\n")[0]
+        opening = _OPENING.search(self.body, 0, _OPENING_WITHIN)
         return stack(
-            clip(self.text[:300].partition("\n")[0], 200) if self.text.startswith("Contents of ") else "",
+            clip(first_line, room // 3) if first_line.startswith("Contents of ") else "",
             f"Starts: {one_line(_plain(opening[0]), room // 5)}" if opening else "",
-            headings_outline(headings, room * 3 // 4),
+            headings_outline([(level, title) for _, level, title in self._headings], room * 3 // 4),
         )
+
+    @cached_property
+    def _headings(self) -> list[_Heading]:
+        return [(start, level, _plain(title)) for start, level, title in _headings(self.body)]
+
+    @cached_property
+    def _without_targets(self) -> tuple[str, list[Aside]]:
+        """Links' targets are set aside, so that a sentence is found across them."""
+        pieces, asides, copied, length = [], [], 0, 0
+        for link in _TARGET.finditer(self.text):
+            # Code such as `handlers[kind](event)` looks like a link, but for the marks of an address.
+            if _is_address(link["address"]):
+                pieces.append(before := self.text[copied : link.start("whole")])
+                asides.append(Aside(length + len(before), link["whole"], length + max(before.rfind("["), 0)))
+                copied, length = link.end(), length + len(before)
+        return "".join([*pieces, self.text[copied:]]), asides
 
 
 def headings_outline(headings: Sequence[tuple[int, str]], room: int) -> str:
@@ -51,33 +83,48 @@ def headings_outline(headings: Sequence[tuple[int, str]], room: int) -> str:
     shown: list[tuple[int, str]] = []
     for depth in sorted({level for level, _ in headings}):
         deeper = [heading for heading in headings if heading[0] <= depth]
-        if len(shown) >= 4 and len(deeper) * 22 > room:
+        if len(shown) >= _FEWEST_TITLES and len(deeper) * _USUAL_TITLE_CHARS > room:
             break
         shown = deeper
-    titles = (one_line(_plain(title), 60) for _, title in shown)
+    titles = (one_line(title, 60) for _, title in shown)
     label = plural(len(headings), "heading") + (", the top ones" if len(shown) < len(headings) else "")
     return listing(label, titles, len(shown), room)
 
 
-def _headings(text: str) -> Iterator[tuple[int, int, str]]:
-    """Offset, level and title."""
-    fenced, rules, text = False, ["="], "\n" + text
-    for found in re.finditer(_MARKER, text):
-        if found["fence"]:
-            fenced = not fenced
-        elif fenced:
-            continue
+def _headings(text: str) -> Iterator[_Heading]:
+    # Offsets in the padded text are one ahead, so that a match starts where its line does in the text.
+    padded, fence, rules = "\n" + text, "", ["="]
+    front_matter = _FRONT_MATTER.match(text)
+    for found in _MARKER.finditer(padded, front_matter.end() if front_matter else 0):
+        marks = (found["fence"] or "").strip()
+        if fence:
+            if marks.startswith(fence) and not found["language"].strip():
+                fence = ""
         elif found["hashes"]:
             yield found.start(), len(found["hashes"]), found["title"]
         elif found["capitals"]:
             yield found.start(), 1, found["capitals"]
         elif found["number"]:
-            yield found.start(), 6 + found["number"].rstrip(".").count("."), found[0]
-        elif (start := text.rfind("\n", max(found.start() - 300, 0), found.start())) >= 0:
-            title = text[start + 1 : found.start()].rstrip()
-            if title[:1].strip() and text[start - 1 : start] in "\r\n=~^*-":
-                rules += {found["rule"]} - set(rules)
-                yield start, 1 + rules.index(found["rule"]), title
+            yield found.start(), _LAST_HASH_LEVEL + found["number"].rstrip(".").count("."), found[0]
+        elif (found["rule"] or _is_tilde_rule(found)) and (title := _underlined(padded, found.start())):
+            rule = found["rule"] or "~"
+            if rule not in rules:
+                rules.append(rule)
+            yield found.start() - len(title) - 1, 1 + rules.index(rule), title
+        elif marks and not _is_tilde_rule(found):
+            fence = marks
+
+
+def _is_tilde_rule(found: re.Match[str]) -> bool:
+    """reStructuredText underlines with more tildes than a fence is given."""
+    return (found["fence"] or "").startswith("~~~~~") and not found["language"]
+
+
+def _underlined(padded: str, rule_start: int) -> str:
+    """The line above a rule, if it stands alone."""
+    start = padded.rfind("\n", max(rule_start - _LONGEST_TITLE, 0), rule_start)
+    title = padded[start + 1 : rule_start] if start >= 0 else ""
+    return title if title[:1].strip() and title[0] != "#" and padded[start - 1 : start] in "\n=~^*-" else ""
 
 
 def _is_address(target: str) -> bool:
@@ -85,5 +132,4 @@ def _is_address(target: str) -> bool:
 
 
 def _plain(title: str) -> str:
-    title = re.sub(_TARGET + "|\x02[^\x03]*\x03", "", title)
-    return " ".join(re.sub(r"[\[\]`*¶]|\\(?=_)", "", title).split()).strip("# ")
+    return " ".join(re.sub(r"[\[\]`*¶]|\\(?=_)|\{#[\w-]+\}", "", title).split()).strip("# ")
