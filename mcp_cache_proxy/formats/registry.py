@@ -5,11 +5,25 @@ from mcp_cache_proxy.formats.json.yaml import Yaml
 from mcp_cache_proxy.formats.tables.delimited import Table
 from mcp_cache_proxy.formats.text.commits import Commits
 from mcp_cache_proxy.formats.text.diff import Diff
-from mcp_cache_proxy.formats.text.log import Log
+from mcp_cache_proxy.formats.text.log import Console, Log
 from mcp_cache_proxy.formats.text.markdown import Markdown
+from mcp_cache_proxy.formats.text.requests import Requests
 from mcp_cache_proxy.formats.text.source import Source
 from mcp_cache_proxy.formats.web.html import Html
 from mcp_cache_proxy.formats.web.snapshot import Snapshot
 from mcp_cache_proxy.formats.web.xml import Xml
 
-FORMATS: tuple[type[Part], ...] = (Snapshot, Commits, Diff, Html, Xml, Table, Yaml, Log, Source, Markdown)
+FORMATS: tuple[type[Part], ...] = (
+    Snapshot,
+    Commits,
+    Diff,
+    Requests,
+    Console,
+    Html,
+    Xml,
+    Table,
+    Yaml,
+    Log,
+    Source,
+    Markdown,
+)
