@@ -67,7 +67,7 @@ ENTRIES = {
     "VS Code": (
         "a.json",
         '{"servers": {"far": {\n\t"url": "%s", // hosted\n\t"headers": {\n\t\t// mine, ours\n'
-        '\t\t"Authorization": "Bearer ${env:TOKEN}",\n\t},\n\t"type": "http",\n}}}' % URL,  # noqa: UP031
+        '\t\t"Authorization": "Bearer ${env:TOKEN}",\n\t},\n\t"type": "http",\n}}}' % URL,
         BEARER,
     ),
     "Cline": ("a.json", entry(transport={"type": "streamableHttp", "url": URL}), {}),

@@ -29,7 +29,7 @@ _ONE_LINE = r"\n(?P<hash>[0-9a-f]{7,40}) (?P<author>)(?P<date>)(?P<body>(?P<subj
 _ONE_LINE_LOOK = r"(?=\d*[a-f])[0-9a-f]{7,40} \S"
 _LEAST_ONE_LINERS, _ONE_LINE_SHARE = 8, 0.8
 _LONGEST_PREAMBLE = 1000
-_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _NAMED_MONTH = re.compile(r"(?P<before>\d\d? )?(?P<month>[A-Z][a-z]{2}) (?:(?P<after>\d\d?) [\d:]+ )?(?P<year>\d{4})")
 
 
@@ -143,5 +143,6 @@ def _day(date: str) -> str:
     if date[4:5] == "-":
         return date[: len("2026-03-02")]
     if (found := _NAMED_MONTH.search(date)) and found["month"] in _MONTHS:
-        return f"{found['year']}-{_MONTHS.index(found['month']) // 3 + 1:02}-{int(found['before'] or found['after'] or 1):02}"
+        month, day = _MONTHS.index(found["month"]) + 1, int(found["before"] or found["after"] or 1)
+        return f"{found['year']}-{month:02}-{day:02}"
     return ""

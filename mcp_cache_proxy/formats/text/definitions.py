@@ -16,7 +16,7 @@ _OTHER = re.compile(
     r"""
     \n(?P<indent>[ \t]*+)
     (?= [^\n(={:]*+ (?<![;,]) [(={:] | (?:def|class|module|interface|struct|enum)\  | [^\n]*+\n[ \t]*+\{ )
-    (?! (?:if|for|foreach|while|switch|catch|return|else|elif|do|with|new|await|throw|case|go|defer|match|using|lock)\b )
+    (?! (?:if|for|foreach|while|switch|catch|return|else|elif|do|with|new|await|throw|case|go|defer|match|using)\b )
     (?: (?:export|default|declare|public|private|protected|internal|static|final|abstract|sealed|partial|override|open
           |data|suspend|async|unsafe|const(?=\ fn)|pub(?:\(\w+\))?) \ )*+
     (?:
@@ -27,9 +27,10 @@ _OTHER = re.compile(
         (?= \ ?[({<:=\[\n] | \ (?:extends|implements|struct|interface|do)\b )
       | (?:(?:const|let|var)\ )? (?P<assigned>[\w$.]++) (?::\ [\w.<>]++)? \ ?[=:]\ (?:async\ )?
         (?: function\b | \( [^()]{0,500}+ \) (?::\ [^=\n]{1,100}+|\ ) => | \w++\ => )
-      | (?:[\w:<>\[\],*&?]++\ ){0,6} [*&\#]*+ (?!func\b|function\b) (?P<typed>[A-Za-z_$~][\w:$~]*+) (?:<[^()\n]{0,100}>)?
-        \ ?\( (?:[^;{}()]{1,500}+|\([^;{}()]{0,200}+\)){0,20}+ \)
-        (?: \ const | \ override | \ noexcept | \s++throws\ [\w,\ ]++ | :\ [\w<>\[\]|,.\ ]++ )*+ \s{0,40}\{
+      | (?:[\w:<>\[\],*&?]++\ ){0,6} [*&\#]*+ (?!func\b|function\b)
+        (?P<typed>[A-Za-z_$~][\w:$~]*+) (?:<[^()\n]{0,100}>)?
+        \ ?\( (?:[^;()]{1,1000}+|\([^;()]{0,200}+\)){0,20}+ \)
+        (?: \ const | \ override | \ noexcept | \s++throws\ [\w,\ ]++ | :\ [^;{}\n]{1,200}+ )*+ \s{0,40}\{
     )""",
     re.VERBOSE,
 )

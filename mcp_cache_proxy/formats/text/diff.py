@@ -148,8 +148,8 @@ def _file(padded: str, header: re.Match[str], limit: int) -> _File:
     else:
         status = "renamed" if old_path else "modified"
     is_binary = "\nBinary " in details or "\nGIT binary" in details or padded.startswith("\nBinary ", header.end())
-    counts = (None, None) if is_binary else _changed_lines(padded, header.end(), limit)
-    return _File(header.start(), path or _repeated_name(header["names"]), status, *counts, old_path)
+    added, removed = (None, None) if is_binary else _changed_lines(padded, header.end(), limit)
+    return _File(header.start(), path or _repeated_name(header["names"]), status, added, removed, old_path)
 
 
 def _changed_lines(padded: str, start: int, limit: int) -> tuple[int, int]:

@@ -27,7 +27,7 @@ _DETAIL = re.compile(r":  (?:(?<=DETAIL:  )|(?<=HINT:  )|(?<=CONTEXT:  )|(?<=STA
 """PostgreSQL stamps the later lines of an entry too."""
 _BANNER = re.compile(r"\n(?:_{3,}+ (\S.*) _{3,}|={3,}+ .* ={3,})(?=\n)")
 _REQUEST = re.compile(r'"(?P<method>[A-Z]{3,7}) (?P<url>\S++) HTTP/[\d.]++" (?P<status>\d{3})\b')
-_CONSOLE_LINE = r"(?:msgid=\d++ \[\w++|(?:\[ *+\d++ms\] )?\[(?:LOG|DEBUG|INFO|ERROR|WARNING|VERBOSE|TRACE|[A-Z]{3,24}(?=\].* @ )))\] "
+_CONSOLE_LINE = r"(?:msgid=\d++ \[\w++|(?:\[ *+\d++ms\] )?\[(?:LOG|DEBUG|INFO|ERROR|WARNING|[A-Z]++(?=\].* @ )))\] "
 _FEWEST_LINES = 8
 _STAMPED_SHARE, _TEST_SHARE, _USUAL_SHARE = 0.4, 0.3, 0.5
 _OPENING_CHARS, _FEWEST_PARAGRAPHS = 4, 3

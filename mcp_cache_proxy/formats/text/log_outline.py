@@ -9,8 +9,9 @@ from mcp_cache_proxy.support.wording import clip, listing
 _ALARM_WORDS = (b"fatal", b"panic", b"critical", b"severe", b"error", b"exception", b"fail", b"warn", b'" 50')
 _ALARM = re.compile(
     r"""(?x)
-      \b(?:FATAL|PANIC|CRITICAL|SEVERE|ERROR|FAIL(?:ED|URE)?|WARN(?:ING)?)\b | \b\w++(?:(?<=Error)|(?<=Exception))(?::|$)
-    | \b(?:[Ee]rror|[Ff]atal|panic|[Ww]arn(?:ing)?)[:\]\[] | level\W{1,3}(?:error|fatal|warn) | HTTP/[\d.]+"\ 5\d\d\b"""
+      \b(?:FATAL|PANIC|CRITICAL|SEVERE|ERROR|FAIL(?:ED|URE)?|WARN(?:ING)?)\b | \w(?:Error|Exception)(?::|$)
+    | \b(?:[Ee]rror|[Ff]atal|panic|[Ww]arn(?:ing)?)[:\]\[] | level\W{1,3}(?:error|fatal|warn)
+    | HTTP/[\d.]+"\ 5\d\d\b"""
 )
 _ALARMS_READ = 1000
 """Of a word that is everywhere, so many lines at each end stand for the rest."""

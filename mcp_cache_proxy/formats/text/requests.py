@@ -15,7 +15,7 @@ from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
 # `7. [GET] URL => [404] Not Found`, or `reqid=7 GET URL [404]`.
-_START = r"(?:\d++\. |reqid=\d++ |(?=\[))\[?(?P<method>[A-Z]{3,10})\]? (?P<url>(?:https?|wss?|data|blob|file|chrome[\w-]*):\S*+)"
+_START = r"(?:\d++\. |reqid=\d++ |(?=\[))\[?(?P<method>[A-Z]{3,10})\]? (?P<url>[a-z-]{2,20}:\S++)(?= => | \[|$)"
 _REQUEST = re.compile(rf"(?m)^{_START}(?P<outcome>.*)")
 _OUTCOME = re.compile(r"\[(?:(?:success|failed) - )?(?:(?P<status>\d{3})|FAILED\] (?P<cause>.*)|(?P<other>[^\]]*+))")
 _LEAST_SHARE = 0.5
