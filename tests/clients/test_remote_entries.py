@@ -66,15 +66,16 @@ ENTRIES = {
     ),
     "VS Code": (
         "a.json",
-        '{"servers": {"far": {\n\t"url": "%s", // hosted\n\t"headers": {\n\t\t// mine, ours\n'
-        '\t\t"Authorization": "Bearer ${env:TOKEN}",\n\t},\n\t"type": "http",\n}}}' % URL,
+        '{"servers": {"far": {\n\t"url": "https://far.example/mcp", // hosted\n\t"headers": {\n\t\t// mine, ours\n'
+        '\t\t"Authorization": "Bearer ${env:TOKEN}",\n\t},\n\t"type": "http",\n}}}',
         BEARER,
     ),
     "Cline": ("a.json", entry(transport={"type": "streamableHttp", "url": URL}), {}),
     "Codex": (
         "a.toml",
         f"[mcp_servers.far]\nbearer_token_env_var = 'TOKEN'\nurl = '{URL}' # hosted\nenabled = true\n\n"
-        "[other]\na = 1\n\n[mcp_servers.far.http_headers]\nX-Key = 'SECRET'\n\n[mcp_servers.far.oauth]\nclient_id = 'me'\n",
+        "[other]\na = 1\n\n[mcp_servers.far.http_headers]\nX-Key = 'SECRET'\n\n"
+        "[mcp_servers.far.oauth]\nclient_id = 'me'\n",
         {
             "MCP_CACHE_HEADER": "X-Key: SECRET",
             "MCP_CACHE_HEADER_TEMPLATE": "Authorization: Bearer ${TOKEN}",

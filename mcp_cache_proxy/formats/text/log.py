@@ -15,6 +15,7 @@ from mcp_cache_proxy.formats.text import log_outline
 from mcp_cache_proxy.formats.text.log_entries import TIME, Entry, console_entry_of, entry_of, is_within, time_in
 from mcp_cache_proxy.formats.text.requests import before_next_heading
 from mcp_cache_proxy.formats.text.rows import LazyRows
+from mcp_cache_proxy.formats.text.source import Source
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
@@ -48,7 +49,7 @@ class Log(Sectioned):
         if share(_STAMPED, lines) > _STAMPED_SHARE or share(_TEST_LINE, lines) > _TEST_SHARE:
             return 0
         openings = {log_outline.template(line)[:_OPENING_CHARS] for line in lines}
-        is_regular = len(openings) <= len(lines) // _FEWEST_LINES
+        is_regular = len(openings) <= len(lines) // _FEWEST_LINES and Source.start_in(text) is None
         return 0 if is_regular and text.count("\n\n", 0, HEAD_CHARS) < _FEWEST_PARAGRAPHS else None
 
     @cached_property

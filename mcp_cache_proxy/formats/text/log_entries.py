@@ -16,7 +16,7 @@ _LEVEL = re.compile(
     (?: [\])"]?\ *+ (?:\S{{1,80}}+\ ++){{0,5}}? )                       # A process, a thread, a logger
     (?: [\[<(|]? (?P<upper>{LEVELS}) \d? \b
       | (?:(?:\#\#)?\[(?:\w++:)?|(?:level|lvl|severity)="?) (?P<marked>(?i:{LEVELS}|assert|issue)) (?=[\]"\s]|$)
-    ) \ *+[\]>)|:"]*+ (?:\ ++[-|](?=\ ))? \ *+
+    ) \ *+ (?:[\]>)|:"]++|-(?=\ ))? \ *+
     | [\])]?\ *+ (?P<leading>(?i:{LEVELS})): \ *+
     """
 )

@@ -44,6 +44,8 @@ def test_a_diffs_files_are_those_that_git_counts(git, back):
     between = (f"HEAD~{back + 1}", f"HEAD~{back}")
     unquoted = ("-c", "core.quotePath=false", "diff", *between)
     statuses, counts = (git(*unquoted, flag).splitlines() for flag in ("--name-status", "--numstat"))
+    # The diff of a mere rename does not say whether the file is binary.
+    counts = ["0\t0" if status.startswith("R100") else count for status, count in zip(statuses, counts, strict=True)]
     expected = [
         (status.split("\t")[-1], STATUSES[status[0]], *(None if n == "-" else int(n) for n in count.split("\t")[:2]))
         for status, count in zip(statuses, counts, strict=True)

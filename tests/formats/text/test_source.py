@@ -29,16 +29,28 @@ def test_pythons_own_parser_agrees(module):
 
 
 DEFINITIONS = {
-    "a string at the margin": ("query", 'def query(\n    a,\n):\n    sql = """\nSELECT 1\ndef no():\n"""\n    return sql', "X = 1"),
+    "a string at the margin": (
+        "query",
+        'def query(\n    a,\n):\n    sql = """\nSELECT 1\ndef no():\n"""\n    return sql',
+        "X = 1",
+    ),
     "a decorator of several lines": ("view", '@route(\n    "/",\n)\ndef view():\n    return 1', "# Next.\nX = 1"),
     "a template": ("css", "/** Styles. */\nfunction css(a) {\n  const s = `\nb {\n}\n`;\n  return s;\n}", "run();"),
     "an arrow": ("Card", "export const Card = ({\n  title,\n}: Props) => {\n  return title;\n};", "run();"),
     "a receiver": ("Server.Handle", "func (s *Server) Handle(w Writer) error {\nloop:\n\treturn nil\n}", "var x = 1;"),
     "a where clause": ("merge", "#[inline]\npub fn merge<T>(a: T) -> T\nwhere\n    T: Clone,\n{\n    a\n}", "use x;"),
-    "braces on their own line": ("count", "static int count(void)\n{\n#ifdef X\n  go();\n#endif\n  return 1;\n}", "int x;"),
-    "a method": ("Cart.total", "  @Override\n  public int total(int a) throws Oops {\n    return a;\n  }", "  int x;\n}"),
+    "braces on their own line": (
+        "count",
+        "static int count(void)\n{\n#ifdef X\n  go();\n#endif\n  return 1;\n}",
+        "int x;",
+    ),
+    "a method": (
+        "Cart.total",
+        "  @Override\n  public int total(int a) throws Oops {\n    return a;\n  }",
+        "  int x;\n}",
+    ),
     "an end": ("paid?", "def paid?(order)\n  order.total = 0\nrescue Oops\n  false\nend", "x = run();"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", DEFINITIONS)
