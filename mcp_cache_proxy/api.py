@@ -13,18 +13,18 @@ from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.search.semantic import model
 from mcp_cache_proxy.search.text import words
 from mcp_cache_proxy.store import Store, StoreError, open_store
+from mcp_cache_proxy.store.scope import scope_of
 from mcp_cache_proxy.store.usage import Usage
-from mcp_cache_proxy.support import jsontext, log, system
+from mcp_cache_proxy.support import jsontext, log, surroundings, system
 from mcp_cache_proxy.support.guard import guarded
 from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.support.limits import Limits
 from mcp_cache_proxy.support.settings import Settings
-from mcp_cache_proxy.tools import oversize
+from mcp_cache_proxy.tools import replacing
 from mcp_cache_proxy.tools.arrival import Arrival, Outcome
 from mcp_cache_proxy.tools.context import Context
 from mcp_cache_proxy.tools.definitions import definitions
 from mcp_cache_proxy.tools.injected import ToolCall
-from mcp_cache_proxy.tools.replacing import replace
 
 _DEFAULTS = Settings()
 
@@ -63,7 +63,7 @@ class ResultCache:
             model_dir=model_path,
             semantic=model.is_ready(model_path),
         )
-        self.context = Context(settings, open_store(settings), Usage(settings.cache_dir))
+        self.context = Context(settings, open_store(settings), Usage(settings.cache_dir), _own_scope)
 
     @classmethod
     def for_server(
@@ -76,7 +76,7 @@ class ResultCache:
     ) -> Self:
         """The relay's cache. `scope` makes its server's scope from a salt; `aliases` renames our tools."""
         cache = cls.__new__(cls)
-        cache.context = Context(settings, store, usage, (), aliases, scope)
+        cache.context = Context(settings, store, usage, scope, aliases)
         return cache
 
     def __enter__(self) -> Self:
@@ -117,14 +117,14 @@ class ResultCache:
 
     def passes(self, arrival: Arrival) -> bool:
         """Whether the line can be sent on without `replace`. It neither waits nor fails."""
-        return guarded("relaying a result unchanged", lambda: oversize.lets_pass(arrival), lambda _: True)
+        return guarded("relaying a result unchanged", lambda: replacing.passes(arrival), lambda _: True)
 
     def replace(self, arrival: Arrival) -> Outcome:
         """Store the result, and say what stands in for it. If that fails, the server's own line is to be sent."""
         started = time.perf_counter()
         try:
             outcome = guarded(
-                "relaying a result unchanged", lambda: replace(arrival, self.context), lambda _: Outcome()
+                "relaying a result unchanged", lambda: replacing.replace(arrival, self.context), lambda _: Outcome()
             )
         except StoreError as error:
             log.log(f"relaying an oversized result unchanged. {error}")
@@ -151,6 +151,11 @@ class ResultCache:
         sys._clear_internal_caches()
         gc.collect()
         system.release_memory()
+
+
+def _own_scope(salt: bytes) -> str:
+    """A program's results are listed together as long as it is started in the same way."""
+    return scope_of(salt, sys.argv[:1], surroundings.working_folder(), surroundings.server_environment())
 
 
 def _debug(text: str, started: float) -> None:

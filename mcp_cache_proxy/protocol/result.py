@@ -1,25 +1,37 @@
-"""A tool result, decoded: its text, and all that a client would count."""
+"""A tool result, decoded: its blocks, and the text that is stored and searched."""
 
+import binascii
 from functools import cached_property
 from typing import Any
 
+import msgspec
 from msgspec import Raw, Struct
 
 from mcp_cache_proxy.support import jsontext
 from mcp_cache_proxy.support.jsontext import Json
 
-Path = tuple[str, ...]
+type Path = tuple[str, ...]
 """The keys that lead from a message to the tool result in it."""
 
 ERROR_PATH = ("error",)
 
+_FEW_LINKS = 10
+"""So many stay blocks. More are the result's data, and become part of its text."""
+_NULL = Raw(b"null")
 
-class _Fields(Struct, rename={"structured": "structuredContent", "is_error": "isError", "meta": "_meta"}):
-    content: list[Any]
-    structured: Any = None
+
+class _Fields(Struct, rename="camel"):
+    content: list[Any] | None = None
+    structured_content: Raw = _NULL
     is_error: Any = None
-    meta: Any = None
-    resultType: Any = None
+    result_type: Any = None
+    meta: Any = msgspec.field(default=None, name="_meta")
+
+
+class _Error(Struct):
+    code: Any = None
+    message: Any = None
+    data: Raw = _NULL
 
 
 class Result:
@@ -27,43 +39,64 @@ class Result:
         """Decode the JSON found at `path`. A JSON-RPC error counts as a failed result. Raises ValueError."""
         self.error_code = None
         if path == ERROR_PATH:
-            error = jsontext.loads(data, dict)
-            self.error_code = error.get("code")
-            fields = _Fields([{"type": "text", "text": str(error.get("message"))}], error.get("data"), True)
+            error = jsontext.loads(data, _Error)
+            self.error_code = error.code
+            fields = _Fields([{"type": "text", "text": str(error.message)}], error.data, is_error=True)
         else:
             fields = jsontext.loads(data, _Fields)
+        self.structured = None if fields.structured_content == _NULL else fields.structured_content
+        """`structuredContent`, or an error's `data`, still encoded."""
+        if fields.content is None and self.structured is None:
+            raise ValueError("no tool result")
         self.size_bytes = len(data)
-        self.blocks: list[Json] = [block for block in fields.content if isinstance(block, dict)]
-        self.block_texts = [text for block in self.blocks if (text := text_of(block)) is not None]
-        self.structured = fields.structured
+        self.blocks: list[Json] = [block for block in fields.content or () if isinstance(block, dict)]
         self.is_error = fields.is_error
-        self.result_type = fields.resultType
+        self.result_type = fields.result_type
         self.meta: Json = fields.meta if isinstance(fields.meta, dict) else {}
 
     @classmethod
     def in_line(cls, line: jsontext.Buffer, path: Path) -> Result:
+        """Raises ValueError or KeyError."""
         for key in path:
             line = jsontext.loads(line, dict[str, Raw])[key]
         return cls(line, path)
 
-    @property
-    def counted(self) -> list[str]:
-        """Every text that a client may put before the model."""
-        return self.block_texts + ([] if self.structured is None else [jsontext.dumps(self.structured)])
-
     @cached_property
     def texts(self) -> list[str]:
-        """The parts of the result's text: its blocks, then `structuredContent` unless it repeats them."""
-        return self.block_texts if _repeats(self.structured, self.block_texts) else self.counted
+        """The result's text: its blocks, then a long list of links, then `structuredContent` unless it repeats them."""
+        texts, links, _ = self._sorted_blocks
+        if self.structured is None or _repeats(self.structured, texts):
+            return texts + links
+        return [*texts, *links, _compact(self.structured).decode(errors="replace")]
 
     @property
-    def images(self) -> list[Json]:
-        return [block for block in self.blocks if is_image(block)]
+    def other_blocks(self) -> list[Json]:
+        """The blocks that `texts` do not stand for: pictures, sound, binary files, a few links, words for the user."""
+        return self._sorted_blocks[2]
+
+    @cached_property
+    def _sorted_blocks(self) -> tuple[list[str], list[str], list[Json]]:
+        has_many_links = sum(map(is_link, self.blocks)) > _FEW_LINKS
+        texts, links, others = [], [], []
+        for block in self.blocks:
+            if _is_for_the_user(block):
+                others.append(block)
+            elif (text := text_of(block)) is not None or (text := _text_in_blob(block)):
+                texts.append(text)
+            elif has_many_links and is_link(block):
+                links.append(jsontext.dumps({key: value for key, value in block.items() if key != "type"}))
+            else:
+                others.append(block)
+        return texts, ["\n".join(links)] if links else [], others
+
+
+def resource_of(block: Json) -> Json:
+    resource = block.get("resource") if block.get("type") == "resource" else None
+    return resource if isinstance(resource, dict) else {}
 
 
 def text_of(block: Json) -> str | None:
-    holder = block.get("resource") if block.get("type") == "resource" else block
-    text = holder.get("text") if isinstance(holder, dict) else None
+    text = (resource_of(block) or block).get("text")
     return text if isinstance(text, str) else None
 
 
@@ -71,9 +104,37 @@ def is_image(block: Json) -> bool:
     return block.get("type") == "image" and isinstance(block.get("data"), str)
 
 
-def _repeats(structured: object, texts: list[str]) -> bool:
-    if structured is None:
+def is_link(block: Json) -> bool:
+    return block.get("type") == "resource_link"
+
+
+def _is_for_the_user(block: Json) -> bool:
+    annotations = block.get("annotations")
+    return isinstance(annotations, dict) and annotations.get("audience") == ["user"]
+
+
+def _text_in_blob(block: Json) -> str | None:
+    """Servers send any file as a blob, whatever type they give it."""
+    if not isinstance(blob := resource_of(block).get("blob"), str):
+        return None
+    try:
+        text = binascii.a2b_base64(blob).decode()
+    except ValueError:
+        return None
+    return None if "\0" in text else text
+
+
+def _compact(encoded: jsontext.Buffer) -> bytes:
+    """Without spacing. Each value keeps its spelling."""
+    return msgspec.json.format(encoded, indent=-1)
+
+
+def _repeats(encoded: Raw, texts: list[str]) -> bool:
+    if not texts:
+        return False
+    if len(texts) == 1 and _is_spelled_alike(encoded, texts[0]):
         return True
+    structured = jsontext.loads(encoded, object)
     # SDKs wrap a value that is no object as {"result": …} or {"content": …}, and send a list one block an item.
     inner = next(iter(structured.values())) if isinstance(structured, dict) and len(structured) == 1 else structured
     if inner in texts or inner == texts or inner == [{"type": "text", "text": text} for text in texts]:
@@ -82,8 +143,20 @@ def _repeats(structured: object, texts: list[str]) -> bool:
     return structured in values or inner == values or (inner is not None and inner in values)
 
 
+def _is_spelled_alike(encoded: Raw, text: str) -> bool:
+    """The usual case, which is told without building the values."""
+    try:
+        return _looks_like_json(text) and _compact(text.encode()) == _compact(encoded)
+    except ValueError, RecursionError:
+        return False
+
+
 def _parsed(text: str) -> object:
     try:
-        return jsontext.loads(text.encode(), object) if text[:200].lstrip().startswith(("{", "[")) else text
+        return jsontext.loads(text.encode(), object) if _looks_like_json(text) else text
     except ValueError:
         return text
+
+
+def _looks_like_json(text: str) -> bool:
+    return text[:200].lstrip().startswith(("{", "["))

@@ -21,6 +21,7 @@ _POSITION_LINES = 4
 _LEAST_CHUNK_BYTES = 40
 _LONGEST_ESCAPE = 6
 """A control character takes this many bytes in JSON."""
+_MOST_CHARS_PER_TOKEN = 6
 _MOST_DECLARED_CHARS = 500_000
 """Claude Code honours a tool's declared size up to this."""
 
@@ -92,10 +93,17 @@ class Limits(Struct, frozen=True, cache_hash=True):
         return min(self._least_cap, self.error_chars, self.result_bytes, 2 * (self.lines - 1))
 
     @property
+    def most_chars(self) -> int:
+        """No longer text fits, so no reply needs to be prepared longer."""
+        return min(self._size_cap, self._encoded_bytes, _MOST_CHARS_PER_TOKEN * self.own_tokens)
+
+    @property
+    def _size_cap(self) -> int:
+        return min(self.chars, self.block_chars, self.lone_block_chars, self.text_bytes, self.max_bytes)
+
+    @property
     def _least_cap(self) -> int:
-        return min(
-            self.own_tokens, self.chars, self.block_chars, self.lone_block_chars, self.text_bytes, self.max_bytes
-        )
+        return min(self.own_tokens, self._size_cap)
 
     def for_call(self, meta: Mapping[str, object]) -> Limits:
         """The limits for a call with this `_meta`. Codex names its model there, and marks the calls of scripts."""

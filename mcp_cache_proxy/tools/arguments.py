@@ -2,19 +2,27 @@
 
 import contextlib
 import re
+from collections.abc import Iterable
 
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import dumps
 from mcp_cache_proxy.support.wording import clip
 
 _LARGEST = 10**9
+"""A larger count or offset means no more than this one does."""
 
 
 class Arguments:
     def __init__(self, given: object) -> None:
         if given is not None and not isinstance(given, dict):
             raise UserError("The arguments must be an object.")
+        self._names = [name for name, value in (given or {}).items() if value is not None]
         self._given = {_spelling(name): value for name, value in (given or {}).items() if value is not None}
+
+    def unknown(self, known: Iterable[str]) -> list[str]:
+        """The names that were given, and are none of these."""
+        spellings = set(map(_spelling, known))
+        return [name for name in self._names if _spelling(name) not in spellings]
 
     def response_id(self) -> str:
         given = self.text("response_id")

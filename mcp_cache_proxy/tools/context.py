@@ -1,16 +1,14 @@
-"""What the summary and the tools need of the running proxy."""
+"""What one cache's summaries and tools share."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from mcp_cache_proxy.store import Store
-from mcp_cache_proxy.store.scope import scope_of
 from mcp_cache_proxy.store.usage import Usage
 from mcp_cache_proxy.support.jsontext import dumps
 from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.support.worker import Workers
-from mcp_cache_proxy.tools.changes import History
+from mcp_cache_proxy.tools.history import History
 from mcp_cache_proxy.tools.responses import Responses
 
 
@@ -20,25 +18,25 @@ class Context:
         settings: Settings,
         store: Store,
         usage: Usage,
-        command: Sequence[str] = (),
+        scope: Callable[[bytes], str],
         aliases: Callable[[], Mapping[str, str]] = dict,
-        scope: Callable[[bytes], str] | None = None,
     ) -> None:
-        self.settings, self.store = settings, store
+        self.settings, self.store, self.usage = settings, store, usage
         self.workers = Workers()
         self.responses = Responses(store, self.workers, settings.model_dir)
-        self.history = History(self.responses)
-        self.usage = usage
-        self._command, self._aliases, self._scope = command, aliases, scope
+        self.history = History()
+        self._scope, self._aliases = scope, aliases
 
     @cached_property
     def scope(self) -> str:
         """Raises StoreError."""
-        if self._scope:
-            return self._scope(self.store.salt())
-        return scope_of(self.store.salt(), self._command, os.path.realpath(os.curdir), os.environ)
+        return self._scope(self.store.salt())
+
+    def name_of(self, tool: str) -> str:
+        """One of our tools, as it is listed."""
+        return self._aliases().get(tool, tool)
 
     def call(self, tool: str, **arguments: object) -> str:
         """A call to one of our tools, spelled so that the model can make it as it stands."""
-        spelled = ", ".join(f"{name}={dumps(value)}" for name, value in arguments.items())
-        return f"{self._aliases().get(tool, tool)}({spelled})"
+        spelled = ", ".join(f"{name}={dumps(value)}" for name, value in arguments.items() if value is not None)
+        return f"{self.name_of(tool)}({spelled})"

@@ -1,5 +1,7 @@
 """The injected tools as the model reads them. Every wrapped server pays for each character, on every turn."""
 
+from pathlib import Path
+
 from mcp_cache_proxy.protocol.messages import MARK
 from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.support.settings import Settings
@@ -60,3 +62,8 @@ def definitions(settings: Settings) -> list[Json]:
         tool("delete_response", "Delete a stored result.", by_id, {}, read_only=False),
     ]
     return tools[:2] if settings.tools == "minimal" else tools
+
+
+ARGUMENT_NAMES = {
+    each["name"]: list(each["inputSchema"]["properties"]) for each in definitions(Settings(cache_dir=Path()))
+}

@@ -1,65 +1,82 @@
-"""Describing a document: for the summary, for `get_response_info`, and for `mcp-cache show`."""
+"""Describing a document: for the summary, for a search without a hit, and for `get_response_info`."""
 
 import re
 from collections import Counter
 
 from mcp_cache_proxy.documents.document import Document, Note
 from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.formats.unwrap import document_of
-from mcp_cache_proxy.support.wording import clip, listing, stack
+from mcp_cache_proxy.documents.schema import describe_tables
+from mcp_cache_proxy.support.units import plural
+from mcp_cache_proxy.support.wording import listing, stack
 
 _MOST_PARTS = 4
+_NOTES_AT_EACH_END = 2
+_LEAST_NOTE_CHARS = 40
+_ECHO = re.compile(r"### Ran Playwright code\n```\w*\n.*?\n```", re.DOTALL)
+_FRAME = re.compile(r"```\w*|#+ (?:Result|Page|Snapshot|Latest page snapshot)")
 
 
 def describe(document: Document, room: int) -> str:
-    """The server's own short notes, then an outline of each part. Never fails."""
-    try:
-        return _describe(document, room)
-    except Exception:  # A format that fails on a text must not cost the summary.
-        return _describe(document_of(document.texts, plain=True), room)
+    return stack(notes(document, room), contents(document, room))
 
 
-def _describe(document: Document, room: int) -> str:
-    notes = [_compact(part.text) for part in document.parts if isinstance(part, Note)]
-    parts = [part for part in document.parts if not isinstance(part, Note)]
-    shown = sorted(parts, key=lambda part: -len(part.text))[:_MOST_PARTS]
-    each = room if len(shown) < 2 else room * 3 // 2 // len(shown)
-    binary = Counter(str(blob) for blob in document.blobs)
+def notes(document: Document, room: int) -> str:
+    """The server's own short words around the data, such as a page's address or a paging cursor."""
+    found = [(part, text) for part in document.parts if isinstance(part, Note) and (text := compact_note(part.text))]
+    skipped = found[_NOTES_AT_EACH_END:-_NOTES_AT_EACH_END]
+    shown = [note for note in found if note not in skipped]
+    each = max(_share(room, len(shown)), _LEAST_NOTE_CHARS)
     return stack(
-        *(_both_ends(note, max(room * 3 // 2 // min(len(notes), 3), 40)) for note in notes[:2] + notes[2:][-2:]),
-        *(_part(part, each, several=len(parts) > 1) for part in parts if part in shown),
-        f"… and {len(parts) - len(shown)} smaller parts" * (len(parts) > len(shown)),
-        listing("Binary data", (name + f" ×{n}" * (n > 1) for name, n in binary.items()), len(binary), room // 4, ", "),
+        *(_both_ends(text, each, part) for part, text in shown),
+        f"… and {plural(len(skipped), 'more note')}, from part {skipped[0][0].number} on" if skipped else "",
     )
 
 
-def sample_words(document: Document) -> str:
-    """A word of the document, so that the example of a search finds something."""
-    text = document.main.text
-    middle = text[len(text) // 2 :][:2000] + text[:2000]
-    found = (
-        re.search(r"""(?<=[\s>"',])[A-Z][a-z]{4,12}\b""", middle)
-        or re.search(r"(?<![\w\\])[^\W\d_]{4,12}\b", middle)
-        or re.search(r"(?<!\\)\w{1,12}", middle)
+def contents(document: Document, room: int) -> str:
+    """An outline of each part, and the tables as SQL knows them."""
+    parts = [part for part in document.parts if not isinstance(part, Note)]
+    largest = sorted(parts, key=lambda part: -len(part.text))[:_MOST_PARTS]
+    each = room if len(largest) < 2 else _share(room, len(largest))
+    outlines = [_outline(part, each, is_named=len(parts) > 1) for part in parts if part in largest]
+    smaller = [_name(part) for part in parts if part not in largest]
+    binary = Counter(map(str, document.blobs))
+    tables = describe_tables(document.tables, room)
+    return document.marked(
+        stack(
+            *outlines,
+            listing("Smaller parts", smaller, len(smaller), room // 3),
+            tables and f"SQL table{'s:\n' if len(document.tables) > 1 else ' '}{tables}",
+            listing(
+                "Binary data",
+                (name if count == 1 else f"{name} ×{count}" for name, count in binary.items()),
+                len(binary),
+                room // 4,
+                ", ",
+            ),
+        )
     )
-    return found[0] if found else clip(text.strip(), 8).rstrip("…") or "keywords"
 
 
-def _part(part: Part, room: int, several: bool) -> str:
-    name = part.name + (f" in {part.label}" if part.label else "")
-    return f"[{name}] {part.outline(room)}" if several or part.label else part.outline(room)
-
-
-def _compact(note: str) -> str:
+def compact_note(note: str) -> str:
     """Without what repeats the model's own call or only frames the data."""
-    note = re.sub(r"### Ran Playwright code\n```\w*\n.*?\n```", "", note, flags=re.DOTALL)
-    lines = (line.strip().removeprefix("- ") for line in note.splitlines())
-    return "\n".join(
-        line
-        for line in lines
-        if line and not re.fullmatch(r"```\w*|#+ (?:Result|Page|Snapshot|Latest page snapshot)", line)
-    )
+    lines = (line.strip().removeprefix("- ") for line in _ECHO.sub("", note).splitlines())
+    return "\n".join(line for line in lines if line and not _FRAME.fullmatch(line))
 
 
-def _both_ends(note: str, room: int) -> str:
-    return note if len(note) <= room else f"{note[: room * 2 // 3]} … {note[-room // 3 :]}"
+def _share(room: int, count: int) -> int:
+    """Several things seldom all use their room, so together they are promised half as much again."""
+    return room * 3 // 2 // max(count, 1)
+
+
+def _name(part: Part) -> str:
+    return f"part {part.number}, {part.name}" + (f" in {part.label}" if part.label else "")
+
+
+def _outline(part: Part, room: int, is_named: bool) -> str:
+    return f"[{_name(part)}] {part.outline(room)}" if is_named or part.label else part.outline(room)
+
+
+def _both_ends(note: str, room: int, part: Part) -> str:
+    if len(note) <= room:
+        return note
+    return f"{note[: room * 2 // 3]} … (read: part {part.number}) … {note[-room // 3 :]}"

@@ -21,18 +21,27 @@ _LONG_EDGE = 1568
 _OVERLAP = 48
 """A line of text that one tile cuts is whole in the next."""
 
+_SHORTEST_EDGE = 16
+_ENCODINGS = (("PNG", 0), ("JPEG", 85), ("JPEG", 60))
+"""Formats and qualities, best first."""
+_ORIENTATION_TAG = 0x0112
+_ON_ITS_SIDE = (5, 6, 7, 8)
+"""The EXIF orientations that swap width and height."""
+
 
 class Picture(NamedTuple):
     data: bytes
     media_type: str
     width: int
     height: int
+    """Both as a viewer shows it, upright."""
 
     @classmethod
     def read(cls, data: bytes) -> Picture:
         """From the header alone. Raises UserError."""
         with _open(data) as image:
-            return cls(data, f"image/{(image.format or '').lower()}".replace("mpo", "jpeg"), *image.size)
+            width, height = reversed(image.size) if _orientation(image) in _ON_ITS_SIDE else image.size
+            return cls(data, f"image/{(image.format or '').lower()}".replace("mpo", "jpeg"), width, height)
 
     @classmethod
     def of_block(cls, block: Json) -> Picture:
@@ -64,18 +73,26 @@ class TooManyPixels(UserError):
 
 def cut_tile(picture: Picture, number: int, room_bytes: int) -> Picture:
     """One tile in at most this much base64. Runs in the worker."""
+    from PIL import ImageOps
+
     try:
         with _open(picture.data) as image:
+            if _orientation(image):
+                ImageOps.exif_transpose(image, in_place=True)
             tile = image.crop(picture.boxes[number])
     except (OSError, SyntaxError, ValueError) as error:
         raise UserError(f"it cannot be decoded ({error})") from None
+    profile = tile.info.get("icc_profile") if tile.mode in ("RGB", "RGBA", "P") else None
+    if tile.mode.startswith("I"):  # Converting 16 bits would clip all but the darkest tones to white.
+        tile = tile.point(lambda value: value / 256).convert("L")
     tile = tile.convert("RGBA" if tile.has_transparency_data else "RGB")
     edge = _LONG_EDGE
-    while edge >= 16:
+    while edge >= _SHORTEST_EDGE:
         tile.thumbnail((edge, edge))
-        for kind, quality in (("PNG", 0), ("JPEG", 85), ("JPEG", 60)):
+        for kind, quality in _ENCODINGS:
             out = io.BytesIO()
-            (tile if kind == "PNG" else _on_white(tile)).save(out, kind, quality=quality, compress_level=3)
+            encodable = tile if kind == "PNG" else _on_white(tile)
+            encodable.save(out, kind, quality=quality, compress_level=3, icc_profile=profile)
             if out.tell() * 4 // 3 < room_bytes:
                 return Picture(out.getvalue(), f"image/{kind.lower()}", *tile.size)
         edge = max(tile.size) * 3 // 4
@@ -96,6 +113,14 @@ def _open(data: bytes) -> Image:
     if image.width * image.height > MAX_PIXELS:
         raise refusal
     return image
+
+
+def _orientation(image: Image) -> object:
+    """Only from the header: to look further, Pillow would decode a whole PNG."""
+    try:
+        return image.getexif().get(_ORIENTATION_TAG) if "exif" in image.info else None
+    except OSError, SyntaxError, ValueError:
+        return None
 
 
 def _on_white(tile: Image) -> Image:

@@ -1,86 +1,55 @@
 """Stored responses, decoded. The latest few stay in memory, since searches come in bursts."""
 
 import contextlib
+import functools
 import gc
 import threading
-from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from mcp_cache_proxy.documents.document import Document
-from mcp_cache_proxy.formats.unwrap import document_of
 from mcp_cache_proxy.protocol.result import Result
+from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.modes import Searcher
-from mcp_cache_proxy.store import Entry, Store, StoreError
+from mcp_cache_proxy.store import Entry, Gone, Store, StoreError
 from mcp_cache_proxy.store.chunks import damaged
-from mcp_cache_proxy.support.limits import Limits
+from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.worker import Workers
+from mcp_cache_proxy.tools.changes import compare
+from mcp_cache_proxy.tools.response import Response
 
 _KEPT = 4
 _KEPT_BYTES = 20_000_000
+_COLLECTED_BYTES = 5_000_000
+"""Once responses of this size have been let go, their memory is worth a collection."""
 
-
-class Response:
-    def __init__(self, entry: Entry, result: Result, workers: Workers) -> None:
-        self.entry, self.result = entry, result
-        self._workers = workers
-        self._chunk_starts: dict[tuple[Limits, int], list[int]] = {}
-
-    @cached_property
-    def searcher(self) -> Searcher:
-        try:
-            return Searcher(document_of(self.result.texts), self._workers)
-        except Exception:  # A payload that cannot be unwrapped is still text.
-            return Searcher(document_of(self.result.texts, plain=True), self._workers)
-
-    @property
-    def document(self) -> Document:
-        return self.searcher.document
-
-    def chunk_starts(self, limits: Limits, chunk_chars: int) -> list[int]:
-        """Where each chunk starts, and where the last one ends."""
-        if (limits, chunk_chars) not in self._chunk_starts:
-            text = self.document.text
-            self._chunk_starts[limits, chunk_chars] = [
-                *(limits.chunk_starts(text, chunk_chars) if text else [0]),
-                len(text),
-            ]
-        return self._chunk_starts[limits, chunk_chars]
-
-
-class _Embeddings:
-    """Attached to the entry, so that they go with it."""
-
-    def __init__(self, store: Store, entry_id: str) -> None:
-        self._store, self._entry_id = store, entry_id
-
-    def load(self) -> bytes:
-        with contextlib.suppress(StoreError):
-            return self._store.attachment(self._entry_id, "embeddings") or b""
-        return b""
-
-    def save(self, embeddings: bytes) -> None:
-        with contextlib.suppress(StoreError):
-            self._store.attach(self._entry_id, "embeddings", embeddings)
+type Attachment = Literal["earlier", "embeddings", "title"]
+"""The id of the result that this one follows, the vectors of semantic search, and the title for lists."""
 
 
 class Responses:
-    def __init__(self, store: Store, workers: Workers, model_dir: Path | None = None) -> None:
-        self.store, self.workers = store, workers
-        self._model_dir = model_dir
+    def __init__(self, store: Store, workers: Workers, model_dir: Path | None) -> None:
+        self._store, self._workers, self._model_dir = store, workers, model_dir
         self._recent: dict[str, Response] = {}
         self._dropped_bytes = 0
         self._lock = threading.Lock()
 
+    def new(self, entry: Entry, result: Result) -> Response:
+        links = _StoredLinks(self, entry.id)
+        return Response(
+            entry, result, functools.partial(Searcher, workers=self._workers, model_dir=self._model_dir, links=links)
+        )
+
     def open(self, response_id: str) -> Response:
         """Counts as a use. Raises Gone or Damaged."""
-        entry = self.store.get(response_id)
+        entry = self._store.get(response_id)
         if not (response := self._recent.get(response_id)):
+            self.make_room(entry.size_bytes)
             try:
-                response = Response(entry, Result.in_line(self.store.read(response_id), entry.path), self.workers)
+                response = self.new(entry, Result.in_line(self._store.read(response_id), entry.path))
             except ValueError, KeyError:
                 raise damaged(response_id) from None
         response.entry = entry
-        response.searcher.model_dir, response.searcher.shelf = self._model_dir, _Embeddings(self.store, response_id)
         self.keep(response)
         return response
 
@@ -99,13 +68,51 @@ class Responses:
                 len(recent) >= _KEPT or size_bytes + sum(r.entry.size_bytes for r in recent.values()) > _KEPT_BYTES
             ):
                 self._dropped_bytes += recent.pop(next(iter(recent))).entry.size_bytes
-            collect = self._dropped_bytes > _KEPT_BYTES // 4
-            self._dropped_bytes *= not collect
-        if collect:  # A document's parts refer to one another, and the collector goes by objects, not by their size.
-            gc.collect()
+            if self._dropped_bytes < _COLLECTED_BYTES:
+                return
+            self._dropped_bytes = 0
+        gc.collect()  # A document's parts refer to one another, and the collector goes by objects, not by their size.
+
+    def attach(self, response_id: str, name: Attachment, data: bytes) -> None:
+        """An attachment goes with its entry. Nothing depends on one, so neither this nor `attachment` fails."""
+        with contextlib.suppress(StoreError):
+            self._store.attach(response_id, name, data)
+
+    def attachment(self, response_id: str, name: Attachment) -> bytes:
+        try:
+            return self._store.attachment(response_id, name) or b""
+        except StoreError:
+            return b""
 
     def rest(self) -> None:
         """Let go of all that can be made again."""
         with self._lock:
             self._recent.clear()
-        self.workers.rest()
+        self._workers.rest()
+
+
+class _StoredLinks(Links):
+    def __init__(self, responses: Responses, response_id: str) -> None:
+        self._responses, self.response_id = responses, response_id
+
+    def other(self, response_id: str) -> Document:
+        return self._other(response_id).document
+
+    def changes(self) -> str:
+        if not (earlier_id := self._responses.attachment(self.response_id, "earlier").decode()):
+            raise UserError("No earlier result of the same page or call was stored, so there is nothing to compare.")
+        response = self._responses.open(self.response_id)
+        return compare(self._other(earlier_id), response).in_full()
+
+    def load_embeddings(self) -> bytes:
+        return self._responses.attachment(self.response_id, "embeddings")
+
+    def save_embeddings(self, embeddings: bytes) -> None:
+        self._responses.attach(self.response_id, "embeddings", embeddings)
+
+    def _other(self, response_id: str) -> Response:
+        """Its loss must not read as the loss of the response that was asked about."""
+        try:
+            return self._responses.open(response_id)
+        except Gone as error:
+            raise UserError(str(error)) from None

@@ -1,147 +1,128 @@
-"""The result that the client gets in place of an oversized one."""
+"""The text that the model gets in place of a result: a summary or, if the call had `find`, that query's answer."""
 
-import contextlib
-import shlex
-from collections.abc import Sequence
-
-from mcp_cache_proxy.protocol.messages import MARK
-from mcp_cache_proxy.protocol.result import ERROR_PATH, is_image, text_of
-from mcp_cache_proxy.support import jsontext
-from mcp_cache_proxy.support.jsontext import Json
-from mcp_cache_proxy.support.limits import Limits
-from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.documents.document import Document
+from mcp_cache_proxy.protocol.result import Result
+from mcp_cache_proxy.search.page import Request
+from mcp_cache_proxy.support.cancellation import Cancelled
+from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import format_size, plural
 from mcp_cache_proxy.support.wording import clip, stack
-from mcp_cache_proxy.tools import outline
+from mcp_cache_proxy.tools import outline, oversize
+from mcp_cache_proxy.tools.arrival import Arrival
+from mcp_cache_proxy.tools.blocks import OtherBlocks
 from mcp_cache_proxy.tools.changes import Change
 from mcp_cache_proxy.tools.context import Context
-from mcp_cache_proxy.tools.gallery import Gallery, room_bytes
-from mcp_cache_proxy.tools.responses import Response
+from mcp_cache_proxy.tools.response import Response
+from mcp_cache_proxy.tools.shell import show_command
+from mcp_cache_proxy.tools.suggestions import suggested_query
 
-_OUTLINE_CHARS = 680
+OUTLINE_ROOMS = (680, 300, 100)
+"""The usual size of an outline, and the sizes that are tried under low limits."""
 _CHANGE_CHARS = 900
-_META_BYTES = 200_000
 
 
 class Summary:
-    def __init__(self, response: Response, limits: Limits, context: Context, note: str = "") -> None:
-        self._response, self._limits, self._context = response, limits, context
-        self._id = response.entry.id
-        self.change: Change | None = None
-        with contextlib.suppress(Exception):  # The comparison is a bonus.
-            self.change = None if note else context.history.compare(response)
-        self._blocks, self._about_blocks = self._kept_blocks()
-        lines = self._fitted().split("\n")
-        while note and len(lines) > 1 and not limits.fits(stack(*lines, note)):
-            lines.pop()
-        self.text = stack("\n".join(lines), note)
+    def __init__(self, arrival: Arrival, result: Result, response: Response, context: Context) -> None:
+        self._arrival, self._result, self._response, self._context = arrival, result, response, context
+        self._limits, self._id = arrival.limits, response.entry.id
+        self.blocks = OtherBlocks(response, self._limits, context)
 
-    def replacement(self) -> Json:
-        """What goes where the result stood."""
-        result = self._response.result
-        if self._response.entry.path == ERROR_PATH:
-            return {"code": result.error_code if isinstance(result.error_code, int) else -32603, "message": self.text}
-        meta, room = {}, min(_META_BYTES, self._limits.result_bytes // 200)
-        for key, value in sorted(result.meta.items(), key=lambda item: len(jsontext.dumps(item))):
-            if value is not None and (room := room - len(jsontext.dumps([key, value]))) >= 0:
-                meta[key] = value
-        fields = {
-            "resultType": result.result_type,
-            "content": [{"type": "text", "text": self.text}, *self._blocks],
-            "isError": None if result.is_error is None else bool(result.is_error),
-            "_meta": meta | {MARK + "id": self._id},
-        }
-        return {key: value for key, value in fields.items() if value is not None}
+    def overview(self, change: Change | None) -> str:
+        return self._noted(self._response.examined(lambda document: self._overview(document, change)))
 
-    def _fitted(self) -> str:
-        result = self._response.result
-        # Where only a picture was too large, the text needs no summary.
-        if self._about_blocks and not self._response.document.blobs and self._limits.fits(*result.texts):
-            heading = f"Too large to show whole; stored as {self._id} ({format_size(result.size_bytes)})."
-            if self._limits.fits(
-                text := stack(heading, *result.texts, self._about_blocks), is_error=bool(result.is_error)
-            ):
-                return text
-        for room in (_OUTLINE_CHARS, 300, 100):
-            if self._limits.fits(text := self._compose(room), is_error=bool(result.is_error)):
-                return text
-        search = self._context.call(
-            "query_response", response_id=self._id, query=outline.sample_words(self._response.document)
-        )
-        return f"Too large; stored as {self._id}. Search it: {search}"
-
-    def _compose(self, room: int) -> str:
-        response, call = self._response, self._context.call
-        entry, document = response.entry, response.document
-        chunks = len(response.chunk_starts(self._limits, self._context.settings.chunk_chars)) - 1
-        kind = f"{document.main.name}, " if document.parts else ""
-        size = response.result.size_bytes if self._about_blocks else _size(document.texts)
-        heading = (
-            f"{'This error is too' if response.result.is_error else 'Too'} large to show; stored as {self._id} "
-            f"({kind}{format_size(size)}, ~{entry.tokens:,} tokens, {plural(chunks, 'chunk')})."
-        )
-        return stack(
-            heading,
-            self.change.describe(_CHANGE_CHARS * room // _OUTLINE_CHARS) if self.change else "",
-            outline.describe(document, room // 2 if self.change else room),
-            self._about_blocks,
-            "Search by keywords or /regex/: "
-            + call("query_response", response_id=self._id, query=outline.sample_words(document)),
-            self._example(),
-            f"Read in order: {call('get_chunk', response_id=self._id, chunk_number=0)}",
-            self._shell_hint(),
-        )
-
-    def _example(self) -> str:
-        with contextlib.suppress(Exception):
-            for part in sorted(self._response.document.parts, key=lambda part: -len(part.text)):
-                if example := part.example():
-                    call = self._context.call(
-                        "query_response", response_id=self._id, query=example.query, mode=example.mode
-                    )
-                    return f"{example.purpose}: {call}"
-        return ""
-
-    def _shell_hint(self) -> str:
-        settings = self._context.settings
-        if not self._limits.has_shell or settings.store_url:
-            return ""
-        usual = settings.cache_dir == Settings().cache_dir
-        return f"In a shell: mcp-cache show {self._id} --raw" + (
-            "" if usual else f" --cache-dir {shlex.quote(str(settings.cache_dir))}"
-        )
-
-    def _kept_blocks(self) -> tuple[list[Json], str]:
-        """The blocks that text cannot stand for, as far as the client takes them, and words on the others."""
+    def answer(self, query: str) -> str | None:
+        """None if the result itself is no longer, and so says more than keywords would find."""
         response = self._response
-        gallery = Gallery(response, self._limits, self._context.workers)
-        others = [block for block in response.result.blocks if text_of(block) is None and not is_image(block)]
-        room, link_room = room_bytes(self._limits), self._limits.sure_bytes // 2
-        kept, left = [], []
-        for block in others + gallery.unread:
-            size = len(jsontext.dumps(block).encode())
-            is_link = block.get("type") == "resource_link"  # Clients show links to the model as text.
-            if size <= (min(room, link_room) if is_link else room):
-                kept.append({key: value for key, value in block.items() if value is not None})
-                room, link_room = room - size, link_room - size * is_link
-            else:
-                left.append(f"{clip(str(block.get('type')), 20)} ({format_size(size)})")
-        pictures = gallery.opening(room)
-        about = [*gallery.problems[:3]]
-        if left:
-            about.append(
-                f"Left out, {plural(len(left), 'block')}: {', '.join(left[:3])}. "
-                f"See `mcp-cache show {self._id} --wire`."
-            )
-        if cut := next((tile.picture for tile in gallery.tiles if tile.number is not None), None):
-            how = "cut into tiles" if len(cut.boxes) > 1 else "shrunk to fit"
-            about.append(f"A picture of {cut.width}×{cut.height} pixels is {how}; the original is stored.")
-        if len(gallery.tiles) > len(pictures):
-            following = min(len(pictures), 1)
-            call = self._context.call("get_chunk", response_id=self._id, chunk_number=following, image=True)
-            about.append(f"Below: {len(pictures)} of {len(gallery.tiles)} tiles. Next: {call}")
-        return pictures + kept, stack(*about)
+        heading = response.examined(self._answer_heading)
+        try:
+            request = Request(query, most_chars=self._limits.most_chars)
+            page = response.searched(lambda searcher: searcher.search(request))
+        except Cancelled:
+            raise
+        except UserError as error:
+            return self._noted(self._after_a_miss(heading, f"The tool ran, but find failed: {error}"))
 
+        def more(offset: int) -> str:
+            return f"More: {self._search_call(query, offset=offset)}"
 
-def _size(texts: Sequence[str]) -> int:
-    return sum(len(text) if text.isascii() else len(text.encode()) for text in texts)
+        text = page.render(lambda text: self._fits(stack(heading, text)), more)
+        text = stack(heading, text) if page.found else self._after_a_miss(heading, text)
+        return None if page.mode == "text" and self._is_no_shorter(text) else self._noted(text)
+
+    def _overview(self, document: Document, change: Change | None) -> str:
+        # Where only a picture or a file was too large, the text needs no summary.
+        if self.blocks.remarks and not document.blobs and self._fits(self._response.text):
+            heading = f"Too large to show whole; stored as {self._id} ({format_size(self._result.size_bytes)})."
+            if self._fits(text := stack(heading, *self._response.texts, self.blocks.remarks)):
+                return text
+        query = suggested_query(document)
+        for room in OUTLINE_ROOMS:
+            if self._fits(text := self._compose(document, change, query, room)):
+                return text
+        return f"Too large; stored as {self._id}. Search it: {self._search_call(query)}"
+
+    def _compose(self, document: Document, change: Change | None, query: str, room: int) -> str:
+        entry, settings = self._response.entry, self._context.settings
+        chunks = len(self._response.chunk_starts(self._limits, settings.chunk_chars)) - 1
+        report, is_whole = change.in_brief(_CHANGE_CHARS * room // OUTLINE_ROOMS[0]) if change else ("", True)
+        has_shell = self._limits.has_shell and not settings.store_url
+        return stack(
+            f"{'This error is too' if self._result.is_error else 'Too'} large to show; stored as {self._id} "
+            f"({self._kind_and_size(document)}, ~{entry.tokens:,} tokens, {plural(chunks, 'chunk')}).",
+            outline.notes(document, room),
+            report,
+            outline.contents(document, room // 2 if change else room),
+            self.blocks.remarks,
+            "Search it with this server's tool (the name may have a prefix, or need loading): "
+            + self._search_call(query if is_whole else "read: changes"),
+            "A query is keywords, a | b, /regex/, sql: …, jq: …, or read: and a name or place. "
+            "Next time, give it as find where the tool has that.",
+            f"In a shell: {show_command(self._id, '--raw', settings)}" if has_shell else "",
+        )
+
+    def _answer_heading(self, document: Document) -> str:
+        tool = self._context.name_of("query_response")
+        first = f"Stored as {self._id} ({self._kind_and_size(document)}) for this server's {tool}."
+        for room in OUTLINE_ROOMS:
+            heading = stack(first, outline.notes(document, room), self.blocks.remarks)
+            if self._fits(heading * 2):  # Half is left for the answer.
+                return heading
+        return first
+
+    def _after_a_miss(self, heading: str, cause: str) -> str:
+        def compose(document: Document) -> str:
+            advice = f"Do not repeat the call; query the id, as in {self._search_call(suggested_query(document))}"
+            for room in OUTLINE_ROOMS:
+                if self._fits(text := stack(heading, cause, outline.contents(document, room), advice)):
+                    return text
+            return stack(heading, cause)
+
+        return self._response.examined(compose)
+
+    def _is_no_shorter(self, text: str) -> bool:
+        arrival, result = self._arrival, self._result
+        if not oversize.fits(arrival, result):
+            return False
+        shown = oversize.shown_texts(arrival, result)
+        # The client may not show all that was searched, such as a file in a blob.
+        is_all_shown = sum(map(len, shown)) >= sum(map(len, result.texts)) // 2
+        is_refused = result.structured is None and any(oversize.is_refused(t, self._limits.display) for t in shown[:1])
+        return is_all_shown and not is_refused and sum(map(len, shown)) <= len(text)
+
+    def _kind_and_size(self, document: Document) -> str:
+        size = sum(len(text) if text.isascii() else len(text.encode()) for text in document.texts)
+        return f"{document.main.name}, {format_size(size)}" if size else format_size(self._result.size_bytes)
+
+    def _search_call(self, query: str, offset: int | None = None) -> str:
+        return self._context.call("query_response", response_id=self._id, query=query, offset=offset)
+
+    def _fits(self, text: str) -> bool:
+        noted = stack(text, self._arrival.note)
+        return self._limits.fits(noted, *self.blocks.shown, is_error=bool(self._result.is_error))
+
+    def _noted(self, text: str) -> str:
+        """Under a very low limit the text gives way, but never its start, which has the id."""
+        shortest = text.find(self._id) + 2 * len(self._id)
+        while not self._fits(text) and len(text) > shortest:
+            text = clip(text, max(len(text) * 3 // 4, shortest))
+        return stack(text, self._arrival.note)
