@@ -7,7 +7,7 @@ import click
 
 from mcp_cache_proxy.cli.options import json_option, store_options
 from mcp_cache_proxy.cli.output import echo, echo_exactly, echo_json, echo_table
-from mcp_cache_proxy.cli.stored import complete_id, opened, response_named
+from mcp_cache_proxy.cli.stored import complete_id, response_named
 from mcp_cache_proxy.store import Entry, listable, open_store
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import Json, dumps
@@ -33,12 +33,12 @@ def list_responses(as_json: bool, **options: Any) -> None:
     else:
         rows = [
             (
-                *(entry.id, entry.server, entry.tool, format_size(entry.size_bytes), f"{entry.tokens:,}"),
+                *(entry.id, entry.server, entry.tool, entry.about, format_size(entry.size_bytes), f"{entry.tokens:,}"),
                 *(format_duration(now - entry.created_at), format_duration(entry.expires_at - now)),
             )
             for entry in entries
         ]
-        echo_table(("id", "server", "tool", "size", "tokens", "age", "expires in"), rows, text_columns=3)
+        echo_table(("id", "server", "tool", "fetched", "size", "tokens", "age", "expires in"), rows, text_columns=4)
     if missing:
         raise UserError(missing)
 
@@ -56,15 +56,15 @@ def show(response_id: str, raw: bool, wire: bool, as_json: bool, **options: Any)
     Example:
       mcp-cache show resp_0123456789ab --raw | grep -c ERROR
     """
+    from mcp_cache_proxy.api import ResultCache
     from mcp_cache_proxy.tools.injected import information
 
-    with opened(**options) as context:
-        response = response_named(context, response_id)
+    with ResultCache(**options) as cache:
+        response, context = response_named(cache, response_id), cache.context
         if raw or wire:
-            echo_exactly(context.store.read(response_id) if wire else "\n".join(response.result.texts).encode())
+            echo_exactly(context.store.read(response_id) if wire else response.text.encode())
             return
-        chunks = len(response.chunk_starts(context.settings.limits(), context.settings.chunk_chars)) - 1
-        outline = information(response, chunks)
+        outline = information(response, context, context.settings.limits())
         if as_json:
             echo_json(dumps(_fields(response.entry) | {"format": response.document.main.name, "outline": outline}))
         else:
@@ -96,5 +96,5 @@ def clear(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 
 def _fields(entry: Entry) -> Json:
-    names = ("id", "server", "tool", "size_bytes", "stored_bytes", "tokens", "created_at", "expires_at")
+    names = ("id", "server", "tool", "about", "size_bytes", "stored_bytes", "tokens", "created_at", "expires_at")
     return {name: getattr(entry, name) for name in names}

@@ -1,37 +1,22 @@
 """How the commands reach stored responses."""
 
-import contextlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from click.shell_completion import CompletionItem
 
 from mcp_cache_proxy.store import Gone, open_store
-from mcp_cache_proxy.store.usage import Usage
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.settings import Settings
 
 if TYPE_CHECKING:
-    from mcp_cache_proxy.tools.context import Context
-    from mcp_cache_proxy.tools.responses import Response
+    from mcp_cache_proxy.api import ResultCache
+    from mcp_cache_proxy.tools.response import Response
 
 
-@contextlib.contextmanager
-def opened(**options: Any) -> Iterator[Context]:
-    from mcp_cache_proxy.tools.context import Context
-
-    settings = Settings(**options)
-    context = Context(settings, open_store(settings), Usage(settings.cache_dir))
+def response_named(cache: ResultCache, response_id: str) -> Response:
     try:
-        yield context
-    finally:
-        context.workers.close()
-
-
-def response_named(context: Context, response_id: str) -> Response:
-    try:
-        return context.responses.open(response_id)
+        return cache.context.responses.open(response_id)
     except Gone:
         raise UserError(f"There is no stored response {response_id}. `mcp-cache list` shows those there are.") from None
 

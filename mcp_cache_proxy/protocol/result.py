@@ -63,19 +63,23 @@ class Result:
 
     @cached_property
     def texts(self) -> list[str]:
-        """The result's text: its blocks, then a long list of links, then `structuredContent` unless it repeats them."""
-        texts, links, _ = self._sorted_blocks
-        if self.structured is None or _repeats(self.structured, texts):
-            return texts + links
-        return [*texts, *links, _compact(self.structured).decode(errors="replace")]
+        """The result's text: its blocks, then `structuredContent` unless it repeats them."""
+        if self.structured is None or _repeats(self.structured, self.block_texts):
+            return self.block_texts
+        return [*self.block_texts, _compact(self.structured).decode(errors="replace")]
+
+    @property
+    def block_texts(self) -> list[str]:
+        """Of text blocks and files, then a long list of links."""
+        return self._sorted_blocks[0]
 
     @property
     def other_blocks(self) -> list[Json]:
         """The blocks that `texts` do not stand for: pictures, sound, binary files, a few links, words for the user."""
-        return self._sorted_blocks[2]
+        return self._sorted_blocks[1]
 
     @cached_property
-    def _sorted_blocks(self) -> tuple[list[str], list[str], list[Json]]:
+    def _sorted_blocks(self) -> tuple[list[str], list[Json]]:
         has_many_links = sum(map(is_link, self.blocks)) > _FEW_LINKS
         texts, links, others = [], [], []
         for block in self.blocks:
@@ -87,7 +91,7 @@ class Result:
                 links.append(jsontext.dumps({key: value for key, value in block.items() if key != "type"}))
             else:
                 others.append(block)
-        return texts, ["\n".join(links)] if links else [], others
+        return [*texts, "\n".join(links)] if links else texts, others
 
 
 def resource_of(block: Json) -> Json:

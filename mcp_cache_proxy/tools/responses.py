@@ -35,10 +35,11 @@ class Responses:
         self._lock = threading.Lock()
 
     def new(self, entry: Entry, result: Result) -> Response:
-        links = _StoredLinks(self, entry.id)
-        return Response(
-            entry, result, functools.partial(Searcher, workers=self._workers, model_dir=self._model_dir, links=links)
-        )
+        return Response(entry, result, functools.partial(self.searcher, response_id=entry.id))
+
+    def searcher(self, document: Document, response_id: str = "") -> Searcher:
+        """It can reach the stored responses, also where the document is none of them."""
+        return Searcher(document, self._workers, self._model_dir, _StoredLinks(self, response_id))
 
     def open(self, response_id: str) -> Response:
         """Counts as a use. Raises Gone or Damaged."""
