@@ -1,1 +1,1 @@
-"""The built-in server that `mcp-cache demo` puts behind the proxy."""
+"""The material of `mcp-cache demo`."""

@@ -28,7 +28,7 @@ def edits(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
 
 def _edits(old: Sequence[str], new: Sequence[str], span: Edit, depth: int) -> Iterator[Edit]:
     cancellation.check()
-    left, right = _without_common_ends(old, new, span)
+    left, right = without_common_ends(old, new, span)
     if not (left and right and depth):
         if left or right:
             yield Edit(left, right)
@@ -46,7 +46,7 @@ def _edits(old: Sequence[str], new: Sequence[str], span: Edit, depth: int) -> It
         yield Edit(left, right)
 
 
-def _without_common_ends(old: Sequence[str], new: Sequence[str], span: Edit) -> Edit:
+def without_common_ends(old: Sequence[str], new: Sequence[str], span: Edit) -> Edit:
     left, right = span
     head = _common(old, new, left, right)
     left, right = left[head:], right[head:]

@@ -1,6 +1,5 @@
 """What differs between two results: in all their parts and pictures, and in which row or record."""
 
-import os
 import re
 from bisect import bisect_right
 from collections import Counter
@@ -13,7 +12,7 @@ from mcp_cache_proxy.documents.part import Part
 from mcp_cache_proxy.protocol.result import is_image
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, one_line, stack
-from mcp_cache_proxy.tools.alignment import Edit, edits
+from mcp_cache_proxy.tools.alignment import Edit, edits, without_common_ends
 from mcp_cache_proxy.tools.outline import compact_note
 from mcp_cache_proxy.tools.response import Response
 
@@ -237,8 +236,8 @@ def _differing_stretches(old: str, new: str, room: int) -> tuple[str, str]:
         old, new = _bare(old), _bare(new)
     if max(len(old), len(new)) <= room:
         return old, new
-    head = len(os.path.commonprefix([old, new]))
-    tail = len(os.path.commonprefix([old[head:][::-1], new[head:][::-1]]))
+    left, _ = without_common_ends(old, new, Edit(range(len(old)), range(len(new))))
+    head, tail = left.start, len(old) - left.stop
 
     def stretch(line: str) -> str:
         if tail > _CONTEXT_CHARS:

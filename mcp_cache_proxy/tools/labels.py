@@ -78,7 +78,7 @@ def _has_user(rest: str) -> bool:
 
 def _unless_random(run: re.Match[str]) -> str:
     """A name is made of words and numbers. A key mixes letters and digits, or runs on."""
-    pieces = re.split(r"[-_]", run[0])
+    pieces = re.split(r"[-_]|(?<=[a-z]{3})(?=[A-Z][a-z]{2})", run[0])
     is_name = all(
         len(piece) <= _LONGEST_WORD and re.fullmatch(r"[A-Z]?[a-z]*\d{0,4}|[A-Z]*|\d{0,8}", piece) for piece in pieces
     )

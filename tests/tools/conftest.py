@@ -1,0 +1,1 @@
+from tests.tools.library import agent  # noqa: F401
