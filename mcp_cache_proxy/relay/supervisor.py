@@ -83,16 +83,14 @@ class _Supervisor:
     def _load(self) -> Jobs:
         """Import what large results need. A proxy whose server never has any stays 6 MB smaller."""
         if not self._jobs:
+            from mcp_cache_proxy.api import ResultCache
             from mcp_cache_proxy.relay.jobs import Jobs
-            from mcp_cache_proxy.tools.context import Context
 
             wires = self._wires
-            context = Context(
-                self._settings, self._store, self._usage, [wires.server.name], lambda: wires.session.catalog.aliases
+            cache = ResultCache.for_server(
+                self._settings, self._store, self._usage, wires.server.scope, lambda: wires.session.catalog.aliases
             )
-            if salt := _salt(self._store):
-                context.scope = wires.server.scope(salt)
-            self._jobs = Jobs(wires, context)
+            self._jobs, context = Jobs(wires, cache), cache.context
             wires.inspect = self._jobs.inspect
             wires.attach(context)
             wires.ready.set()
