@@ -86,7 +86,7 @@ def test_what_text_cannot_replace_is_kept():
 def test_the_parts_of_a_result_are_joined_in_order():
     resource = {"type": "resource", "resource": {"uri": "file:///notes", "text": "second"}}
     result = {"content": [{"type": "text", "text": LARGE}, resource], "structuredContent": {"third": 3}}
-    with proxy() as client:
+    with proxy(client="unknown") as client:
         summary = client.call("read", result=result)
         assert "structuredContent" not in summary
         assert client.read_back(response_id(summary)) == f'{LARGE}\nsecond\n{{"third":3}}'
