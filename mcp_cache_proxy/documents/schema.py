@@ -1,7 +1,8 @@
 """A document's tables as the model is told of them: their names in SQL, their columns and types, a first statement."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from mcp_cache_proxy.documents.column import ColumnType
 from mcp_cache_proxy.documents.table import Table
@@ -67,10 +68,15 @@ def describe(name: str, table: Table, room: int) -> str:
     label = f"{name} ({', '.join(filter(None, facts))})"
     # Every column's name matters more than the fields inside any one.
     for depth in (2, 1, 0):
-        columns = [_column(column, sample.type(at), depth) for at, column in enumerate(sample.names[:room])]
+        columns = list(islice(columns_of(table, depth), room))
         if len(label) + len(", ".join(columns)) <= room:
             break
     return listing(label, columns, len(sample.names), room + _LEAST_ROOM // 4, ", ") or label
+
+
+def columns_of(table: Table, depth: int) -> Iterator[str]:
+    """Each with its type in the table's sample."""
+    return (_column(name, table.sample.type(at), depth) for at, name in enumerate(table.sample.names))
 
 
 def left_out_of(name: str, table: Table) -> str:

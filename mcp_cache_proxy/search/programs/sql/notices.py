@@ -1,0 +1,42 @@
+"""What may make the answer to one statement mean something else than it seems to."""
+
+from collections.abc import Iterator
+
+from mcp_cache_proxy.documents.schema import left_out_of, sql_name, type_name, why_text
+from mcp_cache_proxy.documents.table import Table
+from mcp_cache_proxy.search.programs.sql.statement import Statement
+from mcp_cache_proxy.support.wording import one_line
+
+_SHOWN_CHARS = 60
+
+
+def notices(statement: Statement, table_name: str, table: Table, columns: list[int]) -> Iterator[str]:
+    """`columns` are those that the statement read."""
+    yield left_out_of(table_name, table)
+    ranked, equalities, sample = statement.ranked_names(), list(statement.equalities()), table.sample
+    told = {name: sample.type(at).kind for at, name in enumerate(sample.names)} if sample is not table else {}
+    for column in columns:
+        name, column_type = table.names[column], table.type(column)
+        shown = one_line(sql_name(name), _SHOWN_CHARS)
+        constants = [(text, is_string) for other, text, is_string in equalities if other == name.lower()]
+        if told.get(name, column_type.kind) != column_type.kind:
+            yield f"By all its cells, {shown} is {type_name(column_type, 0)}, where the sample had {told[name]}."
+            yield why_text(table, column)
+        elif name.lower() in ranked or any(not is_string for _, is_string in constants):
+            yield why_text(table, column)
+        if column_type.in_utc and name.lower() in statement.computed_names():
+            yield f"{shown} has several time zones, so it is compared and taken apart in UTC."
+        if column_type.kind == "text":
+            yield from (_near_miss(table, column, shown, text) for text, is_string in constants if is_string)
+
+
+def _near_miss(table: Table, column: int, name: str, constant: str) -> str:
+    """For a constant that equals no cell, but would if it were written a little differently."""
+    cells = table.cells(column)
+    if not constant:
+        return f"Empty cells are NULL: write {name} is null." if table.empty_is_null and "" in cells else ""
+    if constant in cells:
+        return ""
+    folded = constant.strip().casefold()
+    near = next((cell for cell in cells if isinstance(cell, str) and cell.strip().casefold() == folded), None)
+    return "" if near is None else f"No {name} is '{constant[:_SHOWN_CHARS]}', but some are '{near[:_SHOWN_CHARS]}'."

@@ -1,0 +1,142 @@
+"""What a statement reads and how, from DuckDB's own syntax tree."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.jsontext import Json
+
+READ_ONLY = "Only SELECT runs here: a statement reads stored results, and changes nothing."
+
+# The other table functions read files, or show or change the state of the database.
+_TABLE_FUNCTIONS = frozenset(("unnest", "range", "generate_series", "repeat", "json_each", "json_tree"))
+_RANKING_FUNCTIONS = frozenset(
+    "min max arg_min arg_max argmin argmax min_by max_by median quantile quantile_disc least greatest".split()  # noqa: SIM905
+)
+_EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
+
+
+class Statement:
+    """All names are in lower case, as SQL ignores case."""
+
+    def __init__(self, text: str, tree: Json) -> None:
+        """Raises UserError for a statement that would do more than read tables."""
+        self.text, self._root = text, tree
+        self._nodes = list(_walk(tree))
+        for node in self._nodes:
+            if str(node.get("type")).endswith("_QUERY_NODE"):  # A DELETE, INSERT or UPDATE inside WITH.
+                raise UserError(READ_ONLY)
+            if node.get("type") == "TABLE_FUNCTION" and (name := _function(node["function"])) not in _TABLE_FUNCTIONS:
+                raise UserError(f"{name}() is not available: a statement reads stored results and nothing else.")
+        self.tables = list(dict.fromkeys(_path(node) for node in self._of_type("BASE_TABLE")))
+        self.own_tables = {entry["key"].lower() for node in self._nodes for entry in node.get("map", ())}
+        """Those that it defines by WITH."""
+        self.names = _names_in(tree) | {name.lower() for node in self._of_type("JOIN") for name in node["using_columns"]}
+        """Of the columns and fields that it mentions."""
+
+    @property
+    def lists_tables(self) -> bool:
+        return any(not node.get("query") for node in self._of_type("SHOW_REF"))
+
+    @property
+    def has_limit(self) -> bool:
+        return any(modifier["type"] == "LIMIT_MODIFIER" for modifier in self._root["modifiers"])
+
+    @property
+    def reads_unnamed_columns(self) -> bool:
+        """Whether it may need a column that is not among its `names`."""
+        tables = self._of_type("BASE_TABLE")
+        every_order = [order["expression"] for node in self._nodes for order in node.get("orders", ())]
+        return (
+            any(all(star is not order for order in every_order) for star in self._of_type("STAR"))
+            or bool(self._of_type("POSITIONAL_REFERENCE") or self._of_type("PIVOT"))
+            or any(node["ref_type"] == "NATURAL" for node in self._of_type("JOIN"))
+            or any(node["column_name_alias"] for node in tables)
+            or bool(self._last_names & {(node["alias"] or node["table_name"]).lower() for node in tables})
+        )
+
+    def names_behind(self, position: int) -> set[str]:
+        """Those that go into a column of the answer, where that is evident."""
+        items = self._root.get("select_list", ())
+        is_evident = position < len(items) and all(item["type"] != "STAR" for item in items)
+        return _names_in(items[position]) if is_evident else set()
+
+    def ranked_names(self) -> set[str]:
+        """Of the columns that are sorted or compared as they are, without a cast."""
+        ranked = []
+        for node in self._nodes:
+            kind = str(node.get("type"))
+            if kind.startswith("COMPARE_") and kind not in _EQUALITIES and "DISTINCT" not in kind:
+                ranked += _operands(node)
+            elif node.get("function_name", "").lower() in _RANKING_FUNCTIONS:
+                operands = _operands(node)
+                ranked += operands[1:] if _function(node).startswith("arg") or "_by" in _function(node) else operands
+            ranked += (order["expression"] for order in node.get("orders", ()))
+            for modifier in node.get("modifiers", ()):
+                for order in modifier.get("orders", ()):
+                    ranked += _selected(order["expression"], node.get("select_list", []))
+        return {_column(node) for node in ranked} - {""}
+
+    def computed_names(self) -> set[str]:
+        """Of the columns that go into a function, a cast or a comparison."""
+        computing = ("FUNCTION", "CAST", "COMPARISON", "BETWEEN")
+        nodes = (node for node in self._nodes if node.get("class") in computing)
+        operands = (each for node in nodes if _function(node) not in _RANKING_FUNCTIONS for each in _operands(node))
+        return set(map(_column, operands))
+
+    def equalities(self) -> Iterator[tuple[str, str, bool]]:
+        """Each column that is to equal a constant, with the constant and whether that is a string."""
+        for node in self._of_type("COMPARE_EQUAL") + self._of_type("COMPARE_IN"):
+            operands = _operands(node)
+            for name in filter(None, map(_column, operands)):
+                for literal in (operand["literal"] for operand in operands if "literal" in operand):
+                    yield name, literal.get("text", ""), literal["kind"] == "STRING"
+
+    @property
+    def _last_names(self) -> set[str]:
+        return set(map(_column, self._of_type("COLUMN_REF")))
+
+    def _of_type(self, kind: str) -> list[Json]:
+        return [node for node in self._nodes if node.get("type") == kind]
+
+
+def _walk(tree: Any) -> Iterator[Json]:
+    waiting = [tree]
+    while waiting:
+        if isinstance(node := waiting.pop(), dict):
+            yield node
+            waiting += reversed(node.values())
+        elif isinstance(node, list):
+            waiting += reversed(node)
+
+
+def _names_in(tree: Json) -> set[str]:
+    # `name.upper()` calls a function on a column.
+    paths = (node.get("column_names") or _path(node)[:-1] for node in _walk(tree) if "class" in node)
+    return {name.lower() for path in paths for name in path}
+
+
+def _path(node: Json) -> tuple[str, ...]:
+    return tuple(name.lower() for name in node.get("qualified_name", {}).get("path", ()))
+
+
+def _function(node: Json) -> str:
+    return str(node.get("function_name", "")).lower()
+
+
+def _column(node: Json) -> str:
+    """Its name if the expression is a bare column."""
+    return str(node.get("column_names", [""])[-1]).lower()
+
+
+def _operands(node: Json) -> list[Json]:
+    sides = (node[side] for side in ("left", "right", "input", "child") if side in node)
+    return [*sides, *node.get("children", ()), *(argument["expression"] for argument in node.get("arguments", ()))]
+
+
+def _selected(order: Json, items: list[Json]) -> list[Json]:
+    """The items of a select list that an ORDER BY means by their number, by their alias or by ALL."""
+    if order["type"] == "STAR":
+        return items
+    meant = order.get("literal", {}).get("text") or _column(order)
+    return [item for number, item in enumerate(items, 1) if meant and meant in (str(number), item["alias"].lower())]
