@@ -7,7 +7,7 @@ from itertools import islice
 from mcp_cache_proxy.documents.column import ColumnType
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.support.units import plural
-from mcp_cache_proxy.support.wording import clip, listing, one_line
+from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
 _KEYWORDS = """
     all analyse analyze and anti any array as asc asof asymmetric at authorization binary both by case cast check
@@ -80,8 +80,11 @@ def columns_of(table: Table, depth: int) -> Iterator[str]:
 
 
 def left_out_of(name: str, table: Table) -> str:
-    """Says which lines are no rows of the table, if there are any."""
-    return listing(f"Not rows of {name}", table.left_out, len(table.left_out), 2 * _LEAST_ROOM)
+    """Says which lines are no rows of the table, and which rows may have been misread, if there are any."""
+    return stack(
+        listing(f"Not rows of {name}", table.left_out, len(table.left_out), 2 * _LEAST_ROOM),
+        listing(f"In {name}", table.remarks, len(table.remarks), _LEAST_ROOM),
+    )
 
 
 def first_statement(tables: Sequence[Table]) -> str:

@@ -1,164 +1,243 @@
-"""Tables with commas, semicolons, tabs or bars between the cells."""
+"""Tables with commas, semicolons, tabs or bars between the cells, and no rule under the header."""
 
 import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import islice, zip_longest
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
-from mcp_cache_proxy.documents.address import JsonPath
-from mcp_cache_proxy.documents.excerpt import excerpt
-from mcp_cache_proxy.documents.part import Example, Focus, Part, Passage
-from mcp_cache_proxy.formats.tables import columns
-from mcp_cache_proxy.support import jsontext
-from mcp_cache_proxy.support.jsontext import Buffer
+from mcp_cache_proxy.formats.tables.judging import Verdict, has_figures, judge, starts_another_table
+from mcp_cache_proxy.formats.tables.layout import JUDGED_ROWS, Cells, Layout, Splitter
 
-_HEAD_CHARS = 60_000
-_TITLE_LINES = 12
+_DELIMITERS = "\t;|,"
+_MOST_LINES_OF_A_ROW = 5000
+_MOST_STRAY_LINES = 20
+"""After more lines in a row that are no rows, the table has ended."""
+_MOST_WORDS_OF_A_NAME = 5
 
-
-class _Dialect(NamedTuple):
-    width: int
-    delimiter: str
-    start: int
-    has_header: bool
+# Source code, YAML and logs have regular commas too.
+_NO_TABLE = re.compile(
+    r"""(?x) ^ \s* (?: [-*]\  | [\w.-]+ :\  | [{\[(<] | // ) | [{}] | \ =\  | </
+    | \d:\d\d:\d\d (?: ,\d{3} [\ \]] | \S{0,16} \ (?! [AP]M\b | [-+]\d | UTC ) [^\s,;|] )"""
+)
+_LOG_LEVELS = frozenset(("DEBUG", "INFO", "WARN", "WARNING", "ERROR"))
 
 
-class Table(Part):
-    name = "table"
-    folds = False
+class _Delimited(Splitter):
+    def __init__(self, delimiter: str) -> None:
+        self.delimiter = delimiter
+        self.width = 0
+        """Set where some rows have more cells than this. Those share one column, or one row would widen all."""
+        mark = re.escape(delimiter)
+        self._cell = re.compile(rf'(?:\A|{mark})(?: *+"((?:[^"]++|"")*+)" *+(?={mark}|\Z)|([^{mark}]*+))')
 
-    def __init__(self, text: str) -> None:
-        super().__init__(text)
-        if not (dialect := _dialect(text)):
-            raise ValueError("no table")
-        self._delimiter = dialect.delimiter
-        records = self._records()
-        first = next(self._cells(records[:1]))
-        self._header = records.pop(0) if dialect.has_header else ""
-        self._names = _unique(first if dialect.has_header else [""] * len(first))
-        self._rows = records
+    def cells(self, row: str) -> Cells:
+        """A quote that does not enclose a whole cell is text."""
+        if '"' not in row:
+            return self._tidy(row.split(self.delimiter))
+        return self._tidy([bare or quoted.replace('""', '"') for quoted, bare in self._cell.findall(" " + row)])
 
-    @classmethod
-    def start_in(cls, text: str) -> int | None:
-        return dialect.start if (dialect := _dialect(text)) else None
+    def rows(self, rows: Sequence[str]) -> list[Cells]:
+        try:  # The same, several times as fast, for rows that are sound.
+            split = list(csv.reader(rows, delimiter=self.delimiter, skipinitialspace=True, strict=True))
+        except csv.Error:
+            return super().rows(rows)
+        return list(map(self._tidy, split)) if len(split) == len(rows) else super().rows(rows)
 
-    @classmethod
-    def end_in(cls, text: str, start: int) -> int:
-        """Before a footer such as `(12 rows)`, which would be counted as a row."""
-        dialect, floor = _dialect(text), max(len(text) - 1000, start)
-        last = max(text.rfind(mark, floor) for mark in (dialect.delimiter if dialect else "\n", '"'))
-        return end if last >= 0 and (end := text.find("\n", last)) >= 0 and text[end:].strip() else len(text)
+    def column(self, rows: Sequence[str], at: int) -> Cells | None:
+        if self.width:
+            return None
+        quoted = iter(self.rows([row for row in rows if '"' in row]))
+        delimiter, after = self.delimiter, at + 1
+        try:
+            return [next(quoted)[at] if '"' in row else row.split(delimiter, after)[at].strip() for row in rows]
+        except IndexError:
+            return None
 
-    @property
-    def passages(self) -> Sequence[str]:
-        return self._rows
+    def count(self, row: str) -> int:
+        """How many cells it has, given that its quotes come in pairs."""
+        return "".join(row.split('"')[::2]).count(self.delimiter) + 1
 
-    def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
-        return Passage(JsonPath((index,)), excerpt(self._rows[index], focus, max(room, 600)), header=self._header)
+    def row_at(self, lines: Sequence[str], start: int, width: int) -> tuple[str, bool]:
+        """With the further lines of a quoted cell; and whether it has a quote that opens a cell and is never closed."""
+        line = lines[start]
+        if line.count('"') % 2 == 0 or not any(cell and cell[0] == '"' for cell in self.cells(line)):
+            return line, False
+        later = range(start + 1, min(start + _MOST_LINES_OF_A_ROW, len(lines)))
+        last = next((at for at in later if lines[at].count('"') % 2), start)
+        spanned = lines[start : last + 1]
+        row = "\n".join(spanned)
+        cells = self.cells(row)
+        # Two stray quotes may pair up, but then all lines between them are whole rows.
+        are_rows = len(spanned) > 2 and all(each.count(self.delimiter) == width - 1 for each in spanned)
+        is_closed = last > start and len(cells) == self.count(row) and (not width or len(cells) <= width)
+        return (row, False) if is_closed and not are_rows else (line, True)
 
-    def outline(self, room: int) -> str:
-        return columns.outline(self._names, self._profiled, len(self._rows), "".join(self._rows[:1]), room)
-
-    def example(self) -> Example:
-        return columns.example(self._names, self._profiled)
-
-    def data(self, query: str = "") -> Buffer:
-        table = {name: columns.as_queried(name, cells, query) for name, cells in self._named_columns.items()}
-        return jsontext.dumps(
-            [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
-        ).encode()
-
-    def pitfalls(self, query: str) -> list[str]:
-        named = ((name, cells) for name, cells in self._named_columns.items() if name in query)
-        found = ((name, columns.pitfall(cells)) for name, cells in named)
-        return [f"Column {name} {pitfall}" for name, pitfall in found if pitfall]
-
-    @cached_property
-    def _named_columns(self) -> dict[str, list[str]]:
-        cells = self._columns(self._rows)
-        named = zip(_unique([*self._names, *[""] * (len(cells) - len(self._names))]), cells, strict=False)
-        # A delimiter at the end of every line makes a column without name or values.
-        return {name: column for name, column in named if any(column) or not name.startswith("column_")}
-
-    @cached_property
-    def _profiled(self) -> list[Sequence[Any]]:
-        step = columns.profiled_step(len(self._rows), len(self._names))
-        return [*map(columns.typed, self._columns(self._rows[::step]))]
-
-    def _columns(self, rows: list[str]) -> list[list[str]]:
-        # Cells beyond the header share one more column, or one long row would widen all the others.
-        width, rest = len(self._names), self._delimiter.join
-        cells = (row if len(row) <= width else [*row[:width], rest(row[width:])] for row in self._cells(rows))
-        return [[*map(str.strip, column)] for column in zip_longest(*cells, fillvalue="")]
-
-    def _cells(self, records: Iterable[str]) -> Iterator[list[str]]:
-        return _cells(records, self._delimiter)
-
-    def _records(self) -> list[str]:
-        """The rows as written, each with the line breaks in its quoted cells. Empty rows and rules are left out."""
-        lines = re.split("\r\n?|\n", self.text) if "\r" in self.text else self.text.split("\n")
-        if self._delimiter != "|" and any(line.count('"') % 2 for line in lines if '"' in line):
-            reader = csv.reader(lines, delimiter=self._delimiter)
-            ends = [reader.line_num for _ in reader]
-            lines = ["\n".join(lines[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
-        filler = ' \t"' + self._delimiter + "-+:" * (self._delimiter == "|")
-        return [line for line in lines if line.strip(filler)]
+    def _tidy(self, cells: list[str]) -> Cells:
+        if 0 < self.width < len(cells):
+            cells[self.width :] = [self.delimiter.join(cells[self.width :])]
+        return list(map(str.strip, cells))
 
 
-def _cells(records: Iterable[str], delimiter: str) -> Iterator[list[str]]:
-    if delimiter == "|":
-        bare = (record.strip().removeprefix("|").removesuffix("|") for record in records)
-        return ([cell.strip() for cell in re.split(r"(?<!\\)\|", record)] for record in bare)
-    csv.field_size_limit(2**31 - 1)
-    return csv.reader(records, delimiter=delimiter, skipinitialspace=True)
-
-
-def _dialect(text: str) -> _Dialect | None:
-    """The delimiter that gives the widest regular rows, and where they start."""
-    lines = list(islice(io.StringIO(text[:_HEAD_CHARS], newline=""), 120))
-    lines = lines[:-1] if len(text) > _HEAD_CHARS else lines
-    found = []
-    for delimiter in "\t;|,":
-        if sum(delimiter in line for line in lines) < max(len(lines) // 4, 2):
-            continue
-        rows = [row for row in _cells(lines, delimiter) if any(row)]
-        width, regular = Counter(map(len, rows[len(rows) // 4 :]) or [0]).most_common(1)[0] if rows else (0, 0)
-        if width < 2 or regular < 0.8 * (len(rows) - len(rows) // 4):
-            continue
-        for number, line in enumerate(lines[:_TITLE_LINES]):
-            cells = [cell.strip() for cell in next(_cells([line], delimiter), [])]
-            kind = _row_kind(cells, rows[-1]) if len(cells) == width else None
-            if kind is not None:
-                found.append(_Dialect(width, delimiter, sum(map(len, lines[:number])), kind))
-                break
-    return max(found, key=lambda dialect: (dialect.has_header, dialect.width), default=None)
-
-
-def _row_kind(cells: list[str], later: list[str]) -> bool | None:
-    """True for a header, False for the first row of a table without one, None for a title or prose."""
-    filled = [cell for cell in cells if cell]
-    if len(filled) < max(2, len(cells) * 0.6) or sum(cell.count(" ") for cell in filled) > 4 * len(filled):
+def table_at(lines: Sequence[str], start: int) -> Layout | None:
+    if not (layout := _opening(lines, start)):
         return None
-    numbers = sum(re.fullmatch(r"[-+]?[\d.,]+", cell) is not None for cell in filled)
-    years = sum(re.fullmatch(r"(?:19|20)\d\d", cell) is not None for cell in filled)
-    if numbers > (years if years > 1 else 0):
-        return False if len(cells) > 2 else None
-    like_data = re.sub(r"\d+", "0", cells[0]) == re.sub(r"\d+", "0", later[0].strip()) != ""
-    return (
-        None
-        if like_data or any(re.search(r"[{}<>]|\d:\d\d", cell[:1] + cell[1:].replace(">", "")) for cell in filled)
-        else True
-    )
+    splitter = layout.splitter
+    assert isinstance(splitter, _Delimited)
+    _Reading(lines, layout, splitter).read()
+    # A delimiter at the end of every line makes a column without a name or values.
+    if not layout.names[-1] and all(row.rstrip(' "').endswith(splitter.delimiter) for row in layout.rows):
+        layout.names.pop()
+    if splitter.width:
+        layout.names.append("")
+    return layout
 
 
-def _unique(names: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    unique = []
-    for number, cell in enumerate(names, 1):
-        seen[name := cell.strip() or f"column_{number}"] += 1
-        unique.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
-    return unique
+def _opening(lines: Sequence[str], start: int) -> Layout | None:
+    """Without its rows yet, by the delimiter that gives the widest regular rows under a header."""
+    found = (_opening_by(delimiter, lines, start) for delimiter in _DELIMITERS if delimiter in lines[start])
+    return max(filter(None, found), key=lambda layout: (bool(layout.header), len(layout.names)), default=None)
+
+
+def _opening_by(delimiter: str, lines: Sequence[str], start: int) -> Layout | None:
+    splitter = _Delimited(delimiter)
+    first = splitter.row_at(lines, start, 0)[0]
+    names = [cell or "" for cell in splitter.cells(first)]
+    filled = [name for name in names if name]
+    if len(filled) < max(2, len(names) * 0.6) or _NO_TABLE.search(first):
+        return None
+    if any(name.count("(") != name.count(")") for name in filled):
+        return None
+    end = start + first.count("\n") + 1
+    written = list(_rows_from(splitter, lines, end, len(names)))
+    rows = splitter.rows(written)
+    # Some writers drop the empty cells at the end of a row, and some end each row with a delimiter.
+    widths = [len(row) - 1 if len(row) == len(names) + 1 and not row[-1] else len(row) for row in rows]
+    regular = sum(1 < width <= len(names) for width in widths)
+    if len(rows) < 2 or regular < 0.7 * len(rows) or widths.count(len(names)) < 0.4 * len(rows):
+        return None
+    verdict = judge(names, rows)
+    is_wordy = sum(len(name.split()) for name in filled) > _MOST_WORDS_OF_A_NAME * len(filled)
+    is_spaced = delimiter in ",;" and sum(_is_prose(row, delimiter) for row in written) * 2 > len(rows)
+    if verdict is Verdict.HEADER and not (is_wordy and (is_spaced or len(names) == 2)):
+        return Layout(start, first, names, splitter, end)
+    if is_wordy or is_spaced or (len(names) == 2 and widths.count(2) < len(rows)):
+        return None
+    if verdict is Verdict.MAY_BE_HEADER:
+        return Layout(start, first, names, splitter, end)
+    if not _LOG_LEVELS.isdisjoint(names) or not names[0] or (len(names) == 2 and not has_figures(rows)):
+        return None
+    return Layout(start, "", [""] * len(names), splitter, start)
+
+
+def _rows_from(splitter: _Delimited, lines: Sequence[str], at: int, width: int) -> Iterator[str]:
+    """The first few, up to a gap."""
+    found = 0
+    for _ in range(3 * JUDGED_ROWS):
+        if at >= len(lines) or found == JUDGED_ROWS:
+            return
+        row = splitter.row_at(lines, at, width)[0]
+        at += row.count("\n") + 1
+        if not _is_blank(row, splitter.delimiter):
+            found += 1
+            yield row
+        elif found > 1:
+            return
+
+
+def _is_blank(row: str, delimiter: str) -> bool:
+    return not row.strip(f' \t\r"{delimiter}')
+
+
+def _is_prose(row: str, delimiter: str) -> bool:
+    bare = "".join(row.split('"')[::2])
+    return bare.count(delimiter + " ") == bare.count(delimiter)
+
+
+class _Reading:
+    """Goes through a table's lines, passing quickly over the regular ones."""
+
+    def __init__(self, lines: Sequence[str], layout: Layout, splitter: _Delimited) -> None:
+        self._lines, self._layout, self._splitter = lines, layout, splitter
+        self._width = len(layout.names)
+        self._strays: list[int] = []
+        """Lines that are no rows, since the last row. They are in the table only if a row follows."""
+        self._has_long_row = False
+
+    def read(self) -> None:
+        lines, layout, delimiter = self._lines, self._layout, self._splitter.delimiter
+        at = layout.end
+        while at < len(lines) and len(self._strays) <= _MOST_STRAY_LINES:
+            if at == layout.end:
+                layout.add_lines(lines, at, at := self._next_irregular(at))
+                if at == len(lines):
+                    break
+            row, has_stray_quote = self._splitter.row_at(lines, at, self._width)
+            if row == layout.header:
+                self._strays.append(at)
+            elif not _is_blank(row, delimiter):
+                cells = self._splitter.cells(row)
+                if self._opens_another(at, cells):
+                    break
+                if self._is_row(at, row, cells):
+                    self._add(at, row, cells, has_stray_quote)
+                else:
+                    self._strays.append(at)
+            at += row.count("\n") + 1
+        if self._has_long_row:
+            self._splitter.width = self._width
+
+    def _next_irregular(self, start: int) -> int:
+        lines, header, splitter = self._lines, self._layout.header, self._splitter
+        delimiter, width = splitter.delimiter, self._width
+        marks, blank_chars, blank = width - 1, 3 * width, f' "{delimiter}'
+        for at in range(start, len(lines)):
+            line = lines[at]
+            if '"' in line:
+                if line.count('"') % 2 or (line.count(delimiter) != marks and splitter.count(line) != width):
+                    return at
+            elif line.count(delimiter) != marks:
+                return at
+            if line == header or (len(line) <= blank_chars and not line.strip(blank)):
+                return at
+        return len(lines)
+
+    def _opens_another(self, at: int, cells: Cells) -> bool:
+        layout, follows_a_gap = self._layout, at > self._layout.end
+        if len(layout.rows) < 2:
+            return False
+        if len(cells) != self._width:
+            other = _opening(self._lines, at)
+            if not other or not other.header:
+                return False
+            following = _rows_from(self._splitter, self._lines, other.end, self._width)
+            return follows_a_gap or all(self._splitter.count(row) != self._width for row in islice(following, 3))
+        # Blank lines between all rows are common, so what is cheap to see comes first.
+        if not follows_a_gap or any(cell and cell[0].isdigit() for cell in cells[:1]) or len(set(cells)) < len(cells):
+            return False
+        if judge(cells, self._splitter.rows(layout.rows[-3:])) is Verdict.ROW:
+            return False
+        below = self._splitter.rows(list(_rows_from(self._splitter, self._lines, at + 1, self._width)))
+        return len(below) > 1 and starts_another_table(cells, self._splitter.rows(layout.rows[-JUDGED_ROWS:]), below)
+
+    def _is_row(self, at: int, row: str, cells: Cells) -> bool:
+        layout, delimiter = self._layout, self._splitter.delimiter
+        is_apart = at > layout.end and bool(layout.rows)
+        is_prose = delimiter in ",;" and _is_prose(row, delimiter) and not _is_prose(layout.header or row, delimiter)
+        if len(cells) == self._width:
+            is_caption = sum(map(bool, cells)) == 1 and self._width > 2
+            return not (is_apart and (is_prose or is_caption))
+        return len(cells) > 1 and not is_prose and not row.startswith("#") and not (is_apart and len(cells) * 2 < self._width)
+
+    def _add(self, at: int, row: str, cells: Cells, has_stray_quote: bool) -> None:
+        layout = self._layout
+        for stray in self._strays:
+            layout.left_out[stray] = "the header again" if self._lines[stray] == layout.header else "no cells"
+        self._strays.clear()
+        layout.add(at, row)
+        if has_stray_quote:
+            layout.remarks[at] = "has a quote that is never closed, which is kept as text"
+        elif any(cells[self._width :]):
+            self._has_long_row = True
+            layout.remarks[at] = f"has {len(cells)} cells for {self._width} columns, so they may be shifted"
+        elif len(cells) < self._width:
+            layout.remarks[at] = f"has {len(cells)} cells for {self._width} columns"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -33,7 +34,10 @@ _LIMITED_ROWS = _ROWS._replace(usual_hits=2000, usual_chars=20_000)
 _HINTS = (
     (r"invalid timestamp field format: \"\d\d?:", "For a time of day, cast the column: time::time > '10:41'."),
     (r"invalid (?:date|timestamp) field format", "Write a whole date, '2026-03-01', or use year() and month()."),
-    (r"Could not convert string|VARCHAR", "try_cast(x as double) reads text as a number, and is NULL where it is none."),
+    (
+        r"Could not convert string|VARCHAR",
+        "try_cast(x as double) reads text as a number, and is NULL where it is none.",
+    ),
     (r"Referenced column", "A name takes \"double quotes\", and a string 'single' ones."),
 )
 """For DuckDB's messages, the first that fits."""
@@ -43,11 +47,11 @@ _databases: WeakKeyDictionary[Document, Database] = WeakKeyDictionary()
 _catalogs: WeakKeyDictionary[Document, Catalog] = WeakKeyDictionary()
 
 
-def answer(documents: Mapping[str, Document], missing: Mapping[str, str], request: Request, memory_bytes: int) -> Page:
+def answer(documents: Mapping[str, Document], missing: Mapping[str, str], request: Request) -> Page:
     """`documents` go by their ids, and the one that is asked by "". `missing` says why other ids have none."""
     own = documents[""]
     if own not in _databases:
-        _databases[own] = Database(memory_bytes // 2)  # The rest is for the result itself.
+        _databases[own] = Database()
     database = _databases[own]
     catalogs = {name: _catalogs.setdefault(document, Catalog(document)) for name, document in documents.items()}
     database.keep_only({table for catalog in catalogs.values() for table in catalog.named.values()})
@@ -148,7 +152,8 @@ class _Run:
                 cells = zip(row, types, likeliest, strict=True)
                 return [Raw(cell) if cell and each == "JSON" else spelled(cell, near) for cell, each, near in cells]
 
-            rows = (row for some in iter(partial(relation.fetchmany, _FETCHED_ROWS), []) for row in some)
+            result = relation.execute()
+            rows = chain.from_iterable(iter(lambda: result.fetchmany(_FETCHED_ROWS), []))
             return self._page(names, rows, values, _LIMITED_ROWS if statement.has_limit else _ROWS)
 
     def _all_tables(self) -> Page:
@@ -158,7 +163,9 @@ class _Run:
         )
         return self._page(["name", "title", "rows", "columns"], rows, list, _ROWS)
 
-    def _page(self, names: Sequence[str], rows: Iterable[Any], values: Callable[[Any], list[Any]], measure: Measure) -> Page:
+    def _page(
+        self, names: Sequence[str], rows: Iterable[Any], values: Callable[[Any], list[Any]], measure: Measure
+    ) -> Page:
         header, keys = csv_line(names, self._request.most_chars // 4)[0], unique_names(names)
         whole_room = self._request.room(measure.usual_chars, measure.chars_each)
         cut_lines = set()
@@ -174,7 +181,9 @@ class _Run:
 
         page = fill_page(self._request, rows, show, measure)
         if any(hit.text in cut_lines for hit in page.hits):
-            page.advice = "… marks where a long value is cut. Select fewer columns, or a stretch: substr(x, 5000, 5000)."
+            page.advice = (
+                "… marks where a long value is cut. Select fewer columns, or a stretch: substr(x, 5000, 5000)."
+            )
         return page
 
     def _how_taken_as_text(self) -> str:

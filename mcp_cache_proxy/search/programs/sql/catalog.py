@@ -64,5 +64,8 @@ def listing_of(catalogs: Mapping[str, Catalog]) -> str:
     """Every table with its columns, for an error about a name."""
     room = _LISTING_CHARS // len(catalogs)
     return stack(
-        *(f"Tables{name and f' of {name}, as {name}.t and so on'}:\n{each.listing(room)}" for name, each in catalogs.items())
+        *(
+            f"Tables{name and f' of {name}, as {name}.t and so on'}:\n{each.listing(room)}"
+            for name, each in catalogs.items()
+        )
     )

@@ -37,8 +37,8 @@ _SQL_TYPES = {"text": "VARCHAR", "integer": "BIGINT", "number": "DOUBLE"}
 class Database:
     """A column is loaded when a statement first needs it, and stays."""
 
-    def __init__(self, memory_bytes: int) -> None:
-        self._connection = duckdb.connect(config=_SETTINGS | {"memory_limit": f"{memory_bytes}B"})
+    def __init__(self) -> None:
+        self._connection = duckdb.connect(config=_SETTINGS)
         _run(self._connection, _LOCK)
         self._loaded: dict[Table, dict[int, str]] = {}
         """For each column, the table of DuckDB's that holds it."""

@@ -31,7 +31,9 @@ class Statement:
         self.tables = list(dict.fromkeys(_path(node) for node in self._of_type("BASE_TABLE")))
         self.own_tables = {entry["key"].lower() for node in self._nodes for entry in node.get("map", ())}
         """Those that it defines by WITH."""
-        self.names = _names_in(tree) | {name.lower() for node in self._of_type("JOIN") for name in node["using_columns"]}
+        self.names = _names_in(tree) | {
+            name.lower() for node in self._of_type("JOIN") for name in node["using_columns"]
+        }
         """Of the columns and fields that it mentions."""
 
     @property

@@ -1,0 +1,151 @@
+"""Telling rows from the lines that only look like rows: headers, units, totals and cursors."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
+from itertools import pairwise, zip_longest
+
+from mcp_cache_proxy.documents.column import MISSING
+from mcp_cache_proxy.formats.tables.layout import JUDGED_ROWS, Cells, Layout
+
+_MOST = 0.8
+"""The share of a column's cells that decides what it holds. The others may be slips."""
+_LAST_ROWS = 4
+"""Sums and means stand among so many."""
+
+_AMOUNT = re.compile(r"[-+−(]?[$€£¥]? ?-?[\d.][\d,.'’ \xa0\u202f]{0,30}(?:[eE][-+]?\d+)?\)? ?[%$€£¥]?")
+_TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d\d?:\d\d|\d{4}-\d\d$")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_UNIT = re.compile(
+    r"""(?x) [(\[] .{1,20} [)\]] | [%$€£¥] | °.? | deg.{0,8} | \w{1,4} / \w{1,4}
+    | [kMGmµcn]? (?: [mgslLBWVAJN] | Wh | Hz | Pa ) [23²³]? | USD | EUR | GBP | min | h | pcs | count | units?"""
+)
+_TOTAL = re.compile(r"(?i)(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|average|mean|合计|合計")
+_PART_TOTAL = re.compile(r"(?i)(?:grand |sub-? ?)?totals?\b.*|.* (?:sub-?)?totals?")
+_CURSOR = re.compile(r"(?i)cursor|next|token|continuation")
+
+
+class Verdict(Enum):
+    HEADER = auto()
+    """A name stands above numbers or times."""
+    MAY_BE_HEADER = auto()
+    ROW = auto()
+
+
+def judge(cells: Cells, rows: Sequence[Cells]) -> Verdict:
+    """What a line is, by how it differs from these rows of a table."""
+    columns = _columns(row for row in rows if row != cells)
+    pairs = [(cell, column) for cell, column in zip(cells, columns, strict=False) if _is_filled(cell) and column]
+    named = sum(_holds(column) not in ("text", _sort(cell)) for cell, column in pairs if cell)
+    numbers = [cell for cell in cells if cell and re.fullmatch("[0-9]{1,4}", cell)]
+    are_counted = len(numbers) > 2 and all(int(a) + 1 == int(b) for a, b in pairwise(numbers))
+    alike = sum(_is_like(cell, column) for cell, column in pairs if cell and not (are_counted and cell in numbers))
+    if named and named >= alike:
+        return Verdict.HEADER
+    return Verdict.ROW if alike else Verdict.MAY_BE_HEADER
+
+
+def starts_another_table(cells: Cells, above: Sequence[Cells], below: Sequence[Cells]) -> bool:
+    """Whether a line after a gap is the header of a table that is as wide as the one above."""
+    verdicts = (judge(cells, above), judge(cells, below))
+    if Verdict.ROW in verdicts or not all(map(_is_filled, cells[1:])):
+        return False
+    # Where all is text, a column of few values that shares none with the table above tells.
+    columns = zip(_columns(above), _columns(below), strict=False)
+    return verdicts[1] is Verdict.HEADER or any(
+        0 < len(set(old)) * 3 <= len(old) and 0 < len(set(new)) * 3 <= len(new) and set(old).isdisjoint(new)
+        for old, new in columns
+    )
+
+
+def has_figures(rows: Sequence[Cells]) -> bool:
+    return any(_holds(column) != "text" for column in _columns(rows))
+
+
+def set_aside_what_is_no_row(layout: Layout) -> None:
+    rows = layout.rows
+    if len(rows) < 3:
+        return
+    columns = _columns(layout.splitter.rows(rows[1 : min(len(rows) - 1, JUDGED_ROWS)]))
+    holds = [_holds(column) if column else "" for column in columns]
+    found = dict(_totals(layout, holds))
+    if layout.header and _is_units(layout.splitter.cells(rows[0]), holds):
+        found[0] = "units"
+    filled = [name for name, cell in zip(layout.names, layout.splitter.cells(rows[-1]), strict=False) if cell]
+    if len(filled) == 1 and _CURSOR.search(filled[0]):
+        found[len(rows) - 1] = "a cursor"
+    layout.leave_out(found)
+
+
+def _totals(layout: Layout, holds: list[str]) -> Iterator[tuple[int, str]]:
+    rows = layout.rows
+    last_rows = range(max(len(rows) - _LAST_ROWS, 0), len(rows))
+    labelled = [at for at, row in enumerate(rows) if "otal" in row or "OTAL" in row]
+    kept = []
+    for at in sorted({*labelled, *last_rows}):
+        cells = [(cell or "").strip("*_: ") for cell in layout.splitter.cells(rows[at])]
+        words = [cell for cell in cells if _is_filled(cell) and _sort(cell) != "number"]
+        has_gaps = any(kind and not _is_filled(cell) for cell, kind in zip(cells, holds, strict=False) if kind != "number")
+        if not any(_sort(cell) == "number" for cell in cells):
+            continue
+        if len(words) == 1 and has_gaps and (_PART_TOTAL.fullmatch(words[0]) or _TOTAL.fullmatch(words[0])):
+            yield at, "totals"
+        elif any(map(_TOTAL.fullmatch, words[:1])) or (not words and has_gaps and at == len(rows) - 1):
+            kept.append((at, cells, len(words)))
+    for at, cells, words in kept:
+        # A label that stands in rows all over the table is a category, and a firm may be called Total.
+        is_last = at in last_rows and kept[0][0] in last_rows
+        if is_last and (words == 1 or _adds_up(layout, at, cells)):
+            yield at, "totals"
+        elif words and at == kept[0][0] and "otal" in rows[at].lower():
+            more = f", as do {len(kept) - 1:,} more" if len(kept) > 1 else ""
+            layout.remarks[layout.starts[at]] = f"may hold totals, and counts as a row{more}"
+
+
+def _adds_up(layout: Layout, row: int, cells: Sequence[str]) -> bool:
+    """Whether a cell of this row is the sum of those above it."""
+    for cell, column in zip(cells, _columns(layout.splitter.rows(layout.rows[:row])), strict=False):
+        try:
+            if float(cell) and math.isclose(float(cell), math.fsum(map(float, column))):
+                return True
+        except ValueError, OverflowError:
+            continue
+    return False
+
+
+def _is_units(cells: Cells, holds: list[str]) -> bool:
+    filled = [(cell, kind) for cell, kind in zip(cells, holds, strict=False) if cell and _is_filled(cell)]
+    units = [cell for cell, kind in filled if kind == "number"]
+    if not units or any(_sort(cell) != "text" for cell, _ in filled):
+        return False
+    return len(units) == len(filled) or any(map(_UNIT.fullmatch, units)) or len(set(units)) > 1
+
+
+def _columns(rows: Iterable[Cells]) -> list[list[str]]:
+    """Without their gaps."""
+    return [[cell for cell in column if _is_filled(cell)] for column in zip_longest(*rows)]
+
+
+def _is_filled(cell: str | None) -> bool:
+    return cell is not None and cell not in MISSING
+
+
+def _sort(cell: str) -> str:
+    return "time" if _TIME.match(cell) else "number" if _AMOUNT.fullmatch(cell) else "text"
+
+
+def _holds(column: Sequence[str]) -> str:
+    sorts = list(map(_sort, column))
+    return next((sort for sort in ("number", "time") if sorts.count(sort) >= _MOST * len(sorts) > 0), "text")
+
+
+def _is_like(cell: str, column: Sequence[str]) -> bool:
+    """Whether the cell would pass for one of the column's."""
+    if _YEAR.fullmatch(cell):
+        return sum(_YEAR.fullmatch(other) is not None for other in column) >= _MOST * len(column)
+    if _sort(cell) != "text":
+        return _sort(cell) == _holds(column)
+    shape = re.sub(r"\d+", "0", cell)
+    is_numbered = shape != cell and any(re.sub(r"\d+", "0", other) == shape for other in column)
+    return is_numbered or column.count(cell) > 1 or re.search(r"://|\w@\w", cell) is not None

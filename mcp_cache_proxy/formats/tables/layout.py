@@ -1,0 +1,113 @@
+"""One table as it is written in lines of text, and the `Table` that reads its cells from them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any, Unpack
+
+from mcp_cache_proxy.documents.address import Address
+from mcp_cache_proxy.documents.table import Details, Table
+from mcp_cache_proxy.support.wording import one_line
+
+type Cells = Sequence[str | None]
+
+JUDGED_ROWS = 30
+"""So many rows are looked at to tell what a line above or below them is."""
+
+_QUOTED_CHARS = 60
+_COLUMNS_ONE_BY_ONE = 3
+"""Splitting off one column takes a third of the time of splitting off all."""
+
+
+class Splitter:
+    """How a row is taken apart."""
+
+    def cells(self, row: str) -> Cells:
+        raise NotImplementedError
+
+    def rows(self, rows: Sequence[str]) -> list[Cells]:
+        return list(map(self.cells, rows))
+
+    def column(self, rows: Sequence[str], at: int) -> Cells | None:
+        """One cell of each row, if there is a quicker way to that than taking all apart."""
+        return None
+
+    def compact(self, row: str) -> str:
+        """Without padding that tells a reader nothing."""
+        return row
+
+
+@dataclass
+class Layout:
+    """Lines are counted from 0, in the text that the table was found in."""
+
+    first: int
+    header: str
+    """As it is written. Empty if there is none."""
+    names: list[str]
+    splitter: Splitter
+    end: int = 0
+    title: str = ""
+    rows: list[str] = field(default_factory=list)
+    """As they are written. One may span several lines."""
+    starts: list[int] = field(default_factory=list)
+    """The line on which each row starts."""
+    left_out: dict[int, str] = field(default_factory=dict)
+    """The lines that a reader might take for rows, each with what it is instead."""
+    remarks: dict[int, str] = field(default_factory=dict)
+    """The lines that were read in a way that may be wrong, each with how."""
+    has_long_rows: bool = False
+    """Whether any row spans several lines."""
+
+    def add(self, start: int, row: str) -> None:
+        self.rows.append(row)
+        self.starts.append(start)
+        self.end = start + row.count("\n") + 1
+        self.has_long_rows |= self.end > start + 1
+
+    def add_lines(self, lines: Sequence[str], start: int, end: int) -> None:
+        if start < end:
+            self.rows += lines[start:end]
+            self.starts += range(start, end)
+            self.end = end
+
+    def leave_out(self, rows: dict[int, str]) -> None:
+        """These rows, each with what it is instead."""
+        self.left_out |= {self.starts[row]: reason for row, reason in rows.items()}
+        if len(rows) > JUDGED_ROWS:
+            kept = [row for row in range(len(self.rows)) if row not in rows]
+            self.rows, self.starts = [self.rows[row] for row in kept], [self.starts[row] for row in kept]
+            return
+        for row in sorted(rows, reverse=True):
+            del self.rows[row], self.starts[row]
+
+    def table(self, lines: Sequence[str], place: Callable[[int], str], address_of: Callable[[int], Address]) -> Table:
+        """`place` prints the place of a line, and `address_of` gives that of a row."""
+        left_out = [
+            f"{place(line)} ({reason}: {one_line(lines[line], _QUOTED_CHARS)})"
+            for line, reason in sorted(self.left_out.items())
+        ]
+        remarks = [f"{place(line)} {remark}" for line, remark in sorted(self.remarks.items())]
+        details = Details(title=self.title, address_of=address_of, left_out=left_out, remarks=remarks)
+        return _Written(self.names, self.rows, self.splitter, **details)
+
+
+class _Written(Table):
+    def __init__(self, names: list[str], rows: Sequence[str], splitter: Splitter, **details: Unpack[Details]) -> None:
+        super().__init__(names, rows, **details)
+        self._splitter = splitter
+        self._single: dict[int, Cells] = {}
+
+    def cells(self, column: int) -> Sequence[Any]:
+        is_worth_it = len(self._single) < _COLUMNS_ONE_BY_ONE and self.sample is not self
+        if column not in self._single and is_worth_it and (cells := self._splitter.column(self.rows, column)):
+            self._single[column] = cells
+        return self._single.get(column) or super().cells(column)
+
+    @cached_property
+    def _columns(self) -> Sequence[Sequence[Any]]:
+        return list(zip_longest(*self._splitter.rows(self.rows), fillvalue=""))
+
+    def _every(self, step: int) -> Table:
+        return Table(self.names, self._splitter.rows(self.rows[::step]))
