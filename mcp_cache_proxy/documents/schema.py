@@ -83,7 +83,7 @@ def left_out_of(name: str, table: Table) -> str:
     """Says which lines are no rows of the table, and which rows may have been misread, if there are any."""
     return stack(
         listing(f"Not rows of {name}", table.left_out, len(table.left_out), 2 * _LEAST_ROOM),
-        listing(f"In {name}", table.remarks, len(table.remarks), _LEAST_ROOM),
+        listing(f"In {name}", table.caveats, len(table.caveats), 2 * _LEAST_ROOM, " "),
     )
 
 

@@ -29,8 +29,8 @@ class Details(TypedDict, total=False):
     """The place of a row, counted from 0."""
     left_out: Sequence[str]
     """Which lines are no rows, and why: `line 715 (totals: Total,,2139)`."""
-    remarks: Sequence[str]
-    """Which rows may have been misread: `line 7 has 5 cells for 4 columns`."""
+    caveats: Sequence[str]
+    """Which rows may have been misread, in sentences: `line 7 has 5 cells for 4 columns.`"""
     types: Mapping[str, Kind]
     """What the format knows: a `text` column stays text, and any other kind is for a column without values."""
 
@@ -45,7 +45,7 @@ class Table:
         """A row is a sequence of cells. A cell is its text as the result spells it, a JSON value, or None."""
         self._given_names, self.rows, self._details = names, rows, details
         self.title, self.address_of = details.get("title", ""), details.get("address_of")
-        self.left_out, self.remarks = details.get("left_out", ()), details.get("remarks", ())
+        self.left_out, self.caveats = details.get("left_out", ()), details.get("caveats", ())
         self._types: dict[int, ColumnType] = {}
 
     @cached_property

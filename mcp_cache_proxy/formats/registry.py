@@ -2,7 +2,7 @@
 
 from mcp_cache_proxy.documents.part import Part
 from mcp_cache_proxy.formats.json.yaml import Yaml
-from mcp_cache_proxy.formats.tables.delimited import Table
+from mcp_cache_proxy.formats.tables.text_tables import TextTables
 from mcp_cache_proxy.formats.text.commits import Commits
 from mcp_cache_proxy.formats.text.diff import Diff
 from mcp_cache_proxy.formats.text.log import Console, Log
@@ -21,7 +21,7 @@ FORMATS: tuple[type[Part], ...] = (
     Console,
     Html,
     Xml,
-    Table,
+    TextTables,
     Yaml,
     Log,
     Source,

@@ -226,7 +226,12 @@ class _Reading:
         if len(cells) == self._width:
             is_caption = sum(map(bool, cells)) == 1 and self._width > 2
             return not (is_apart and (is_prose or is_caption))
-        return len(cells) > 1 and not is_prose and not row.startswith("#") and not (is_apart and len(cells) * 2 < self._width)
+        return (
+            len(cells) > 1
+            and not is_prose
+            and not row.startswith("#")
+            and not (is_apart and len(cells) * 2 < self._width)
+        )
 
     def _add(self, at: int, row: str, cells: Cells, has_stray_quote: bool) -> None:
         layout = self._layout
@@ -235,9 +240,9 @@ class _Reading:
         self._strays.clear()
         layout.add(at, row)
         if has_stray_quote:
-            layout.remarks[at] = "has a quote that is never closed, which is kept as text"
+            layout.caveats[at] = "has a quote that is never closed, which is kept as text"
         elif any(cells[self._width :]):
             self._has_long_row = True
-            layout.remarks[at] = f"has {len(cells)} cells for {self._width} columns, so they may be shifted"
+            layout.caveats[at] = f"has {len(cells)} cells for {self._width} columns, so they may be shifted"
         elif len(cells) < self._width:
-            layout.remarks[at] = f"has {len(cells)} cells for {self._width} columns"
+            layout.caveats[at] = f"has {len(cells)} cells for {self._width} columns"

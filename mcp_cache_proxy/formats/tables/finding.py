@@ -61,4 +61,4 @@ def _title(above: Sequence[str]) -> str:
     if heading := next((line for line in reversed(above) if re.match("#{1,6} ", line)), ""):
         return heading.strip("# ")
     last = next((line.strip(' \t,;"*:=-') for line in reversed(above[-_TITLE_LINES:]) if line.strip(' \t,;"')), "")
-    return last if len(last) <= _TITLE_CHARS and not re.match(r"\(?\d+ rows?|```|sep=", last) else ""
+    return last if len(last) <= _TITLE_CHARS and not re.search(r"^\(?\d+ rows?|^```|^sep=|://", last) else ""

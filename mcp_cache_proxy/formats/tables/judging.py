@@ -86,21 +86,23 @@ def _totals(layout: Layout, holds: list[str]) -> Iterator[tuple[int, str]]:
     for at in sorted({*labelled, *last_rows}):
         cells = [(cell or "").strip("*_: ") for cell in layout.splitter.cells(rows[at])]
         words = [cell for cell in cells if _is_filled(cell) and _sort(cell) != "number"]
-        has_gaps = any(kind and not _is_filled(cell) for cell, kind in zip(cells, holds, strict=False) if kind != "number")
+        has_gaps = any(
+            kind and not _is_filled(cell) for cell, kind in zip(cells, holds, strict=False) if kind != "number"
+        )
         if not any(_sort(cell) == "number" for cell in cells):
             continue
         if len(words) == 1 and has_gaps and (_PART_TOTAL.fullmatch(words[0]) or _TOTAL.fullmatch(words[0])):
             yield at, "totals"
         elif any(map(_TOTAL.fullmatch, words[:1])) or (not words and has_gaps and at == len(rows) - 1):
             kept.append((at, cells, len(words)))
-    for at, cells, words in kept:
+    for at, cells, word_count in kept:
         # A label that stands in rows all over the table is a category, and a firm may be called Total.
         is_last = at in last_rows and kept[0][0] in last_rows
-        if is_last and (words == 1 or _adds_up(layout, at, cells)):
+        if is_last and (word_count == 1 or _adds_up(layout, at, cells)):
             yield at, "totals"
-        elif words and at == kept[0][0] and "otal" in rows[at].lower():
+        elif word_count and at == kept[0][0] and "otal" in rows[at].lower():
             more = f", as do {len(kept) - 1:,} more" if len(kept) > 1 else ""
-            layout.remarks[layout.starts[at]] = f"may hold totals, and counts as a row{more}"
+            layout.caveats[layout.starts[at]] = f"may hold totals, and counts as a row{more}"
 
 
 def _adds_up(layout: Layout, row: int, cells: Sequence[str]) -> bool:
@@ -124,7 +126,7 @@ def _is_units(cells: Cells, holds: list[str]) -> bool:
 
 def _columns(rows: Iterable[Cells]) -> list[list[str]]:
     """Without their gaps."""
-    return [[cell for cell in column if _is_filled(cell)] for column in zip_longest(*rows)]
+    return [[cell for cell in column if cell and cell not in MISSING] for column in zip_longest(*rows)]
 
 
 def _is_filled(cell: str | None) -> bool:

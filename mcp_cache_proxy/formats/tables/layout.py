@@ -55,7 +55,7 @@ class Layout:
     """The line on which each row starts."""
     left_out: dict[int, str] = field(default_factory=dict)
     """The lines that a reader might take for rows, each with what it is instead."""
-    remarks: dict[int, str] = field(default_factory=dict)
+    caveats: dict[int, str] = field(default_factory=dict)
     """The lines that were read in a way that may be wrong, each with how."""
     has_long_rows: bool = False
     """Whether any row spans several lines."""
@@ -88,8 +88,8 @@ class Layout:
             f"{place(line)} ({reason}: {one_line(lines[line], _QUOTED_CHARS)})"
             for line, reason in sorted(self.left_out.items())
         ]
-        remarks = [f"{place(line)} {remark}" for line, remark in sorted(self.remarks.items())]
-        details = Details(title=self.title, address_of=address_of, left_out=left_out, remarks=remarks)
+        caveats = [f"{place(line)} {caveat}." for line, caveat in sorted(self.caveats.items())]
+        details = Details(title=self.title, address_of=address_of, left_out=left_out, caveats=caveats)
         return _Written(self.names, self.rows, self.splitter, **details)
 
 

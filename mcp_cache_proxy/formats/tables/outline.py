@@ -36,7 +36,9 @@ def _profile(table: Table, column: int, room: int) -> str:
     told = f"{len(counts):,} distinct{blanks}"
     if len(counts) * 3 > counts.total():
         return told
-    common = [f"{one_line(spelling_of(cell), _VALUE_CHARS)} {count:,}" for cell, count in counts.most_common(_COMMON_VALUES)]
+    common = [
+        f"{one_line(spelling_of(cell), _VALUE_CHARS)} {count:,}" for cell, count in counts.most_common(_COMMON_VALUES)
+    ]
     while len(common) > 1 and len(told) + sum(map(len, common)) > room:
         common.pop()
     return f"{told} ({', '.join(common)})"

@@ -46,10 +46,7 @@ class _Barred(Splitter):
         return is_psql and ("+|" in line or (line.endswith("+") and len(line) == self._rule_chars))
 
     def _padded(self, line: str) -> list[str]:
-        if self._is_drawn:
-            cells = re.split(f"[{_BARS[1:]}]", line)
-        else:
-            cells = line.split("|")
+        cells = re.split(f"[{_BARS[1:]}]", line) if self._is_drawn else line.split("|")
         cells = cells[1:-1] if self._is_framed else cells
         if len(cells) < len(self._edges):
             return cells
@@ -58,7 +55,9 @@ class _Barred(Splitter):
 
 
 def is_rule(line: str) -> bool:
-    return _RULE.fullmatch(line) is not None and any(mark in line for mark in _JOINTS) and bool(line.strip(_JOINTS + " :"))
+    return (
+        _RULE.fullmatch(line) is not None and any(mark in line for mark in _JOINTS) and bool(line.strip(_JOINTS + " :"))
+    )
 
 
 def table_at(lines: Sequence[str], start: int) -> Layout | None:
@@ -107,7 +106,7 @@ def _read_rows(lines: Sequence[str], layout: Layout, splitter: _Barred, is_boxed
         if is_usual or (any(cells) and set(cells) - {""} not in _ELISIONS and not (is_boxed and len(cells) < width)):
             layout.add(start, row)
             if len(cells) > width:
-                layout.remarks[start] = f"has {len(cells)} cells for {width} columns, so they may be shifted"
+                layout.caveats[start] = f"has {len(cells)} cells for {width} columns, so they may be shifted"
         elif any(cells):
             layout.left_out[start] = "a footer" if len(cells) < width else "stands for rows that were not sent"
             layout.end = at

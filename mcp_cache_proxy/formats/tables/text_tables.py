@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Container, Iterable, Sequence
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Self
 
 from mcp_cache_proxy.documents.address import Address, InPart, JsonPath, Lines, Name
@@ -47,7 +48,7 @@ class TextTables(Part):
         if not any(layout.rows for layout in layouts):
             return None
         above, below = lines[: layouts[0].first], lines[layouts[-1].end :]
-        between = (lines[one.end : other.first] for one, other in zip(layouts, layouts[1:], strict=False))
+        between = (lines[one.end : other.first] for one, other in pairwise(layouts))
         outside = [line for stretch in (above, below, *between) for line in stretch]
         least = _LEAST_SHARE_AMONG_HEADINGS if any(line.startswith("## ") for line in outside) else _LEAST_SHARE
         if _chars(outside) > (1 - least) * len(text):
@@ -181,4 +182,8 @@ def _chars(lines: Sequence[str]) -> int:
 
 
 def _is_preamble(layout: Layout, following: Layout) -> bool:
-    return len(layout.names) == 2 < len(following.names) and len(layout.rows) <= _MOST_FACTS and layout.header.count("|") == 0
+    return (
+        len(layout.names) == 2 < len(following.names)
+        and len(layout.rows) <= _MOST_FACTS
+        and layout.header.count("|") == 0
+    )

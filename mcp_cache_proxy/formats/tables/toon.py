@@ -37,7 +37,7 @@ def table_at(lines: Sequence[str], start: int) -> Layout | None:
         end -= 1
     layout.add_lines(lines, start + 1, end)
     if len(layout.rows) != int(header["count"]):
-        layout.remarks[start] = f"announces {int(header['count']):,} rows, but {len(layout.rows):,} follow"
+        layout.caveats[start] = f"announces {int(header['count']):,} rows, but {len(layout.rows):,} follow"
     return layout
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.schema import columns_of, why_text
 from mcp_cache_proxy.documents.table import Table, encode, unique_names
-from mcp_cache_proxy.search.page import Hit, Measure, Page, Request, fill_page
+from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Request, fill_page
 from mcp_cache_proxy.search.programs.sql.catalog import Catalog, listing_of
 from mcp_cache_proxy.search.programs.sql.database import Database
 from mcp_cache_proxy.search.programs.sql.notices import notices
@@ -26,7 +25,6 @@ from mcp_cache_proxy.support.wording import clip, stack
 _MOST_STATEMENTS = 20
 _MOST_NOTICES = 8
 _ERROR_CHARS = 400
-_FETCHED_ROWS = 2048
 _ROWS = Measure("row", "rows", usual_hits=200, usual_chars=6000, chars_each=1000, least_chars=1500)
 _LIMITED_ROWS = _ROWS._replace(usual_hits=2000, usual_chars=20_000)
 """A statement with a LIMIT has said how many rows it wants."""
@@ -53,6 +51,7 @@ def answer(documents: Mapping[str, Document], missing: Mapping[str, str], reques
     if own not in _databases:
         _databases[own] = Database()
     database = _databases[own]
+    database.make_room(sum(len(text) for each in documents.values() for text in each.texts))
     catalogs = {name: _catalogs.setdefault(document, Catalog(document)) for name, document in documents.items()}
     database.keep_only({table for catalog in catalogs.values() for table in catalog.named.values()})
     try:
@@ -152,8 +151,7 @@ class _Run:
                 cells = zip(row, types, likeliest, strict=True)
                 return [Raw(cell) if cell and each == "JSON" else spelled(cell, near) for cell, each, near in cells]
 
-            result = relation.execute()
-            rows = chain.from_iterable(iter(lambda: result.fetchmany(_FETCHED_ROWS), []))
+            rows = relation.limit(MOST_COUNTED).iter_rows()
             return self._page(names, rows, values, _LIMITED_ROWS if statement.has_limit else _ROWS)
 
     def _all_tables(self) -> Page:

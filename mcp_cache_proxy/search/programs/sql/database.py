@@ -28,9 +28,10 @@ _LOCK = """
     set global TimeZone = 'UTC';
     set global lambda_syntax = 'ENABLE_SINGLE_ARROW';
     set enable_external_access = false;
-    set allowed_configs = ['old_implicit_casting'];
+    set allowed_configs = ['old_implicit_casting', 'memory_limit', 'max_memory'];
     set lock_configuration = true;
 """
+_MEMORY_BYTES, _BYTES_PER_CHAR = 400_000_000, 20
 _SQL_TYPES = {"text": "VARCHAR", "integer": "BIGINT", "number": "DOUBLE"}
 
 
@@ -43,6 +44,10 @@ class Database:
         self._loaded: dict[Table, dict[int, str]] = {}
         """For each column, the table of DuckDB's that holds it."""
         self._numbers = count()
+
+    def make_room(self, chars: int) -> None:
+        """For results of this length. It is about half of the worker's limit: the results themselves need the rest."""
+        _run(self._connection, f"set memory_limit = '{_MEMORY_BYTES + _BYTES_PER_CHAR * chars}B'")
 
     def split(self, query: str) -> list[str]:
         return [statement.query for statement in self._connection.extract_statements(query)]
