@@ -91,5 +91,5 @@ def _read(part: Part, address: Address) -> list[tuple[Part, Passage]]:
 def _lines(origin: Origin, asked: Lines) -> list[Passage]:
     """As many of the lines as there are."""
     first = max(asked.first, 1)
-    lines = origin.text.split("\n", asked.last)[first - 1 : asked.last]
+    lines = origin.text.removesuffix("\n").split("\n", asked.last)[first - 1 : asked.last]
     return [Passage(Lines(first, first + len(lines) - 1), "\n".join(lines))] if lines else []

@@ -1,11 +1,13 @@
 """What a format provides, and what it may ask of a query."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol, Self
 
 from mcp_cache_proxy.documents.address import Address, InPart, Lines
 from mcp_cache_proxy.documents.table import Table
+from mcp_cache_proxy.documents.tally import Tally
 from mcp_cache_proxy.support.jsontext import Buffer
 from mcp_cache_proxy.support.wording import clip
 
@@ -66,7 +68,7 @@ class Part:
     name = "text"
     verbatim: ClassVar[bool] = True
     """Whether the passages hold all of the text. If not, a search without an exact match also reads the text."""
-    folds: ClassVar[bool] = True
+    folds = True
     """Whether hits that differ only in numbers may be shown as one."""
     handles: ClassVar[str] = ""
     """A regex for marks that are given afresh in each result: they are no change to it, and they go stale."""
@@ -116,6 +118,10 @@ class Part:
     def passages(self) -> Sequence[str]:
         """The units that a search ranks, as plain text."""
         raise NotImplementedError
+
+    def narrowed(self, needles: Sequence[str], fold: Callable[[str], str]) -> Part:
+        """This part, or a stand-in that lacks only passages in whose folded text no needle stands."""
+        return self
 
     def joined(self, start: int, stop: int) -> str:
         """These passages, with a NUL between them."""
@@ -197,6 +203,16 @@ class Part:
         """The content as JSON, for jq and JSONPath; without it, they see the `tables`. It runs in the worker."""
         return None
 
+    @property
+    def left_out(self) -> Sequence[str]:
+        """The lines that are not in `data()`, each with its place."""
+        return ()
+
+    @property
+    def title(self) -> str:
+        """What it calls itself: a page's title, a first heading."""
+        return ""
+
     def example(self) -> Example | None:
         return None
 
@@ -206,8 +222,12 @@ class Part:
 
     def address_at(self, offset: int) -> Address:
         """The place of a character of `readable()`."""
-        line = self.first_line + self.text.count("\n", 0, offset)
+        line = self.first_line + self._line_breaks.before(offset)
         return Lines(line, line)
+
+    @cached_property
+    def _line_breaks(self) -> Tally:
+        return Tally(self.text, "\n")
 
     def owner(self, unit: int) -> str:
         """The row, record or section that one of the `units` belongs to, as a report of changes names it."""

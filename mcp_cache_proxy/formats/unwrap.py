@@ -1,158 +1,214 @@
 """Unwrapping: from the texts of a result to its parts, each in its own format, and the short notes around them."""
 
-import contextlib
 import re
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import groupby
+from typing import NamedTuple
 
-from mcp_cache_proxy.documents import binary
+from mcp_cache_proxy.documents.address import Address
+from mcp_cache_proxy.documents.binary import Blob
 from mcp_cache_proxy.documents.document import Document, Note
-from mcp_cache_proxy.documents.part import Origin, Part
+from mcp_cache_proxy.documents.part import Origin, Part, Passage
 from mcp_cache_proxy.documents.plain import Plain
+from mcp_cache_proxy.documents.table import Table
+from mcp_cache_proxy.formats.decoding import decoded
+from mcp_cache_proxy.formats.frames import NOTE_CHARS, framed, untrusted_tag
+from mcp_cache_proxy.formats.json.nodes import MOST, Node
 from mcp_cache_proxy.formats.json.records import Json
-from mcp_cache_proxy.formats.json.spellings import find_data, json_lines
-from mcp_cache_proxy.formats.json.values import decode, json_path
+from mcp_cache_proxy.formats.json.spellings import find_data
 from mcp_cache_proxy.support.guard import guarded
+from mcp_cache_proxy.support.jsontext import Buffer
 
-NOTE_CHARS = 1500
-"""Text up to this long beside the data is a note, which the summary repeats."""
+MOST_PARTS = 200
+"""What is left after this many stays one part, so that a result of a million pieces costs no more than plain text."""
 
-_MOST_BLOCKS = 8
 _MAX_WRAPPERS = 6
-_NOTICE = (
-    r"<error>|<system|(?=[\[(*_]*(?:[A-Z]+ ?[A-Z]*: |Note: |Warning: |[A-Z][a-z]* )(?:[^\s,;]+,? ){3}).{0,300}?"
-    r"\b(?i:truncated|next page|more (?:results|rows|items)|cursor|start_index|important|showing \d|must be)"
-    r"|[\[(*_]*(?:[A-Z]+ )?IMPORTANT: |[\[(*_]*Showing \d"
-)
+_FEW_BLOCKS = 8
+"""So many short blocks in a row are the items of a list, not notes."""
+_LEAST_RECORDS = 3
+_MOST_PAYLOADS = 20
+
+type _Found = tuple[int, int, Part | str]
+"""A span, and its part or the text that it stands for."""
 
 
 def document_of(texts: Sequence[str], plain: bool = False) -> Document:
     """With `plain`, no format is tried: the way out when one has failed."""
     if plain:
         return Document(texts, [Plain("\n".join(texts))])
-    unwrapping = _Unwrapping(texts)
-    return Document(texts, list(unwrapping.parts()), unwrapping.blobs)
+    unwrapping = _Unwrapping()
+    parts = list(unwrapping.of_texts(texts, embedded=False))
+    return Document(texts, parts, unwrapping.blobs, unwrapping.untrusted_tag)
+
+
+class _Stretch(NamedTuple):
+    """Text that is yet to be unwrapped, and where it lies."""
+
+    text: str
+    origin: Origin
+    line: int
+    label: str
+    depth: int
+
+    def holding(self, part: Part) -> Part:
+        part.origin, part.first_line, part.label = self.origin, self.line, self.label
+        return part
+
+    def cut(self, spans: Iterable[tuple[int, int]]) -> Iterator[_Stretch]:
+        """What comes before each span, the span, and at last what is left."""
+        done, line = 0, self.line
+        for at in (*(at for span in spans for at in span), len(self.text)):
+            piece = self._replace(text=self.text[done:at], line=line)
+            yield piece
+            if at < len(self.text):
+                line += piece.text.count("\n")
+            done = at
+
+
+class _Aside(Note):
+    """A note that may be data too: the last page of a list, or a small table. That is found out only when asked."""
+
+    @cached_property
+    def _content(self) -> Part:
+        start, _, part = _recognise(self.text)[0]
+        if isinstance(part, str):
+            return Plain("")
+        part.in_place_of(self).first_line += self.text.count("\n", 0, start)
+        return part
+
+    def data(self) -> Buffer | None:
+        return self._content.data()
+
+    @property
+    def tables(self) -> Sequence[Table]:
+        return self._content.tables
+
+    def read(self, address: Address) -> Sequence[Passage]:
+        return self._content.read(address)
 
 
 class _Unwrapping:
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts, self.text = texts, "\n".join(texts)
-        self.origin = Origin(self.text)
-        self.blobs: list[binary.Blob] = []
+    def __init__(self) -> None:
+        self.blobs: list[Blob] = []
+        self.untrusted_tag = ""
+        self._spare_parts = MOST_PARTS
 
-    def parts(self) -> Iterator[Part]:
-        texts = self.texts
-        records = [text for text in texts if text.startswith("{") and text.rstrip().endswith("}")]
-        if len(records) > 2 and sum(map(len, records)) > 0.8 * sum(map(len, texts)):
-            with contextlib.suppress(ValueError):  # SDKs send a list as one block an item.
-                yield json_lines(self.text, [self._without_blobs(record)[0] for record in records])
-                known = set(records)
-                yield from (Note(text) for text in texts if text not in known)
-                return
+    def of_texts(self, texts: Sequence[str], embedded: bool, label: str = "", depth: int = 0) -> Iterator[Part]:
+        """The parts of texts whose lines are numbered as one, and of the base64 in them."""
+        blocks = [decoded(text) for text in texts]
+        seen, blobs = [text for text, _ in blocks], [blob for _, found in blocks for blob in found]
+        self.blobs += blobs
+        origin = Origin("\n".join(seen), embedded)
+        encoded = [inner for blob in blobs if (inner := blob.text)] if depth < _MAX_WRAPPERS else []
+        for part in self._of_blocks(seen, _Stretch(origin.text, origin, 1, label, depth)):
+            if len(part.text) <= NOTE_CHARS and encoded:
+                part.incidental = True
+            yield part
+        for inner in encoded:
+            yield from self.of_texts([inner], True, "decoded base64", depth + 1)
+
+    def _of_blocks(self, blocks: list[str], whole: _Stretch) -> Iterator[Part]:
+        blocks = list(_joined(blocks))
         line = 1
-        for text in texts if len(texts) <= _MOST_BLOCKS else [self.text]:
-            bare, encoded = self._without_blobs(text)
-            yield from _unwrap(bare, self.origin, line, alone=len(texts) == 1)
-            for inner in encoded:
-                yield from _unwrap(inner, Origin(inner, True), 1, "decoded base64", alone=True)
-            line += text.count("\n") + 1 if len(texts) > 1 else 0
+        for number, block in enumerate(blocks if len(blocks) <= MOST_PARTS else [whole.text]):
+            if number:
+                line += blocks[number - 1].count("\n") + 1
+            yield from self._unwrap(whole._replace(text=block, line=line), _is_most(block, whole.text))
 
-    def _without_blobs(self, text: str) -> tuple[str, list[str]]:
-        """The text with each run of base64 replaced by its name, and the runs that decode to text."""
-        pieces, copied, found = [], 0, list(binary.blobs(text))
-        for blob in found:
-            pieces += [text[copied : blob.start], str(blob)]
-            copied = blob.end
-        self.blobs += found
-        return "".join([*pieces, text[copied:]]), [inner for blob in found if (inner := blob.text)]
+    def _unwrap(self, stretch: _Stretch, is_data: bool = False) -> Iterator[Part]:
+        """`is_data` says that the text is no note, however short."""
+        while stretch.text and not stretch.text.isspace():
+            text = stretch.text
+            self.untrusted_tag = self.untrusted_tag or untrusted_tag(text)
+            self._spare_parts -= 1
+            if len(text) <= NOTE_CHARS and not is_data:
+                yield stretch.holding(_Aside(text))
+                return
+            if stretch.depth >= _MAX_WRAPPERS or self._spare_parts < 0:
+                yield stretch.holding(Plain(text))
+                return
+            frames = framed(text)[:MOST_PARTS]
+            found = [] if frames else _recognise(text)
+            pieces = stretch._replace(depth=stretch.depth + 1).cut(span[:2] for span in frames or found)
+            for frame in frames:
+                yield from self._unwrap(next(pieces))
+                piece = next(pieces)._replace(label=frame.name or stretch.label)
+                yield from self._unwrap(piece, bool(frame.name) or _is_most(piece.text, text))
+            for *_, content in found:
+                yield from self._unwrap(next(pieces))
+                yield from self._opened(content, next(pieces))
+            stretch, is_data = next(pieces)._replace(depth=stretch.depth), False
+
+    def _opened(self, content: Part | str, stretch: _Stretch) -> Iterable[Part]:
+        if isinstance(content, str):
+            return self.of_texts([content], True, stretch.label, stretch.depth)
+        stretch.holding(content)
+        return self._with_payloads(content, stretch.depth) if isinstance(content, Json) else [content]
+
+    def _with_payloads(self, wrapper: Json, depth: int) -> list[Part]:
+        """JSON that is mostly long strings: JSON in a string takes its place, and other text becomes a part."""
+        payloads = {
+            field: list(self.of_texts([field.value()], True, str(field.address), depth)) for field in _payloads(wrapper)
+        }
+        if not payloads:
+            return [wrapper]
+        inner = [part for parts in payloads.values() for part in parts]
+        nested = {
+            field: parts[0]
+            for field, parts in payloads.items()
+            if len(parts) == 1 and isinstance(parts[0], Json) and not parts[0].left_out
+        }
+        if len(nested) < len(payloads):
+            return [wrapper.without(payloads).in_place_of(wrapper), *inner]
+        merged = wrapper.with_values(nested).in_place_of(wrapper)
+        merged.origin = max(inner, key=lambda part: len(part.text)).origin
+        return [merged]
 
 
-def _unwrap(
-    text: str, origin: Origin, line: int, label: str = "", depth: int = 0, alone: bool = False
-) -> Iterator[Part]:
-    """The parts of a text that starts at this line. Text that is `alone` is the data, however short."""
-    if not text or text.isspace():
-        return
-    text = text.removeprefix("\ufeff")
-    if len(text) <= NOTE_CHARS and not alone:
-        yield placed(Note(text), origin, line, label)
-        return
-    start, end, inner = _core(text) if depth < _MAX_WRAPPERS else (0, len(text), Plain(text))
-    yield from _unwrap(text[:start], origin, line, label, depth + 1)
-    line += text.count("\n", 0, start)
-    if isinstance(inner, str):
-        home = (origin, line) if len(inner) == end - start else (Origin(inner, True), 1)
-        yield from _unwrap(inner, *home, label, depth + 1, alone=True)
-    elif isinstance(inner, Json):
-        placed(inner, origin, line, label)
-        yield from _with_field(inner, depth)
-    else:
-        yield placed(inner, origin, line, label)
-    if end < len(text):
-        yield from _unwrap(text[end:], origin, line + text.count("\n", start, end), label, depth + 1)
+def _payloads(wrapper: Json) -> list[Node]:
+    """The strings that are most of it. A short one counts only if it has lines or data in it."""
+    size = len(wrapper.root.raw)
+    fields = [
+        field
+        for field in wrapper.root.strings(size // _MOST_PAYLOADS)
+        if len(field.raw) > NOTE_CHARS or (len(field.raw) > MOST * size and re.match(rb'"[\[{]|.*\\n', field.head))
+    ]
+    return fields if sum(len(field.raw) for field in fields) > MOST * size and not wrapper.left_out else []
 
 
-def _core(text: str) -> tuple[int, int, Part | str]:
-    """The span that matters most, as a view or as text to be unwrapped further."""
-    if (fenced := _fenced(text)) or (fenced := _before_notice(text)):
-        return *fenced, text[slice(*fenced)]
+def _joined(blocks: Sequence[str]) -> Iterator[str]:
+    """SDKs send a list as one block an item: a run of objects, or many short texts."""
+
+    def kind(block: str) -> str:
+        if block.startswith("{") and block.rstrip().endswith("}"):
+            return "object"
+        return "short" if len(block) <= NOTE_CHARS else "long"
+
+    least = {"object": _LEAST_RECORDS, "short": _FEW_BLOCKS, "long": MOST_PARTS}
+    for its, run in groupby(blocks, kind):
+        texts = list(run)
+        yield from ["\n".join(texts)] if len(texts) >= least[its] else texts
+
+
+def _is_most(piece: str, text: str) -> bool:
+    return 2 * len(piece) > len(text)
+
+
+def _recognise(text: str) -> Sequence[_Found]:
+    """The spans that are in a known format; at least one."""
     if data := find_data(text):
         return data
     from mcp_cache_proxy.formats.registry import FORMATS  # JSON does without their 10 ms.
 
     for candidate in FORMATS:
-        if found := guarded("Tried the next format", partial(_recognised, candidate, text), lambda _: None):
-            return found
-    return 0, len(text), Plain(text)
+        if found := guarded("Tried the next format", partial(_taken_by, candidate, text), lambda _: None):
+            return [found]
+    return [(0, len(text), Plain(text))]
 
 
-def _recognised(candidate: type[Part], text: str) -> tuple[int, int, Part] | None:
+def _taken_by(candidate: type[Part], text: str) -> _Found | None:
     try:
         return candidate.recognise(text)
     except ValueError:
         return None
-
-
-def placed(part: Part, origin: Origin, line: int, label: str) -> Part:
-    part.origin, part.first_line, part.label = origin, line, label
-    return part
-
-
-def _fenced(text: str) -> tuple[int, int] | None:
-    """The inside of a code fence that holds most of the text."""
-    at = 0 if text.startswith("```") else text.find("\n```", 0, len(text) // 2)
-    while 0 <= at < len(text) // 2:
-        ticks = re.compile(r"\n?(`+)").match(text, at)
-        start = text.find("\n", at + 1) + 1
-        assert ticks
-        closing = re.compile(rf"\n{ticks[1]}[ \r]*(?![^\n])").search(text, start - 1) if start else None
-        if not closing:
-            return None
-        if closing.start() - start > len(text) // 2:
-            return start, closing.start()
-        at = text.find("\n```", closing.end(), len(text) // 2)
-    return None
-
-
-def _before_notice(text: str) -> tuple[int, int] | None:
-    """All but the closing paragraphs in which the server itself speaks."""
-    floor, notice = max(len(text) - NOTE_CHARS, len(text) // 2), re.compile(_NOTICE)
-    paragraphs = [found.start() for found in re.compile(r"\n\n(?=\S)").finditer(text, floor)]
-    end = next((at for at in paragraphs[-4:] if notice.match(text, at + 2)), None)
-    return None if end is None or "\nCommit: " in text[floor:] or "\ncommit " in text[floor:] else (0, end)
-
-
-def _with_field(view: Json, depth: int) -> Iterator[Part]:
-    """JSON that is mostly one string: JSON in the string takes its place, and other text becomes a part."""
-    field = view.core
-    if not (field.head.startswith(b'"') and len(field.raw) > NOTE_CHARS):
-        yield view
-        return
-    inner = decode(field.raw)
-    parts = list(_unwrap(inner, Origin(inner, True), 1, json_path(field.keys), depth + 1, alone=True))
-    if len(parts) == 1 and isinstance(parts[0], Json):
-        merged = bytes(view.root.raw).replace(bytes(field.raw), bytes(parts[0].root.raw), 1).decode()
-        yield placed(Json(merged), view.origin, view.first_line, view.label)
-    else:
-        view.elsewhere, view.incidental = field.keys, True
-        yield from (view, *parts)

@@ -38,11 +38,25 @@ def dumps(value: object) -> str:
     return msgspec.json.encode(value).decode(errors="replace")
 
 
-def repair(text: str) -> str:
+def renditions(flawed: str) -> tuple[str, str | None]:
+    """Sound JSON for programs, and if it differs, for a reader: there NaN and Infinity keep their names."""
+    data = repair(flawed)
+    shown = repair(flawed, for_reader=True) if "NaN" in flawed or "Infinity" in flawed else None
+    try:
+        msgspec.json.decode(data, type=msgspec.Raw)
+    except RecursionError:
+        return flatten(data), None
+    return data, shown
+
+
+def repair(text: str, for_reader: bool = False) -> str:
     """Respell the values that a strict parser refuses, as jq does. All else stays as it is."""
 
     def mended(found: re.Match[str]) -> str:
         sound = text[found.start() : found.start(1)]
+        if for_reader and found[1] in ("NaN", "Infinity"):
+            unsigned = sound.removesuffix("-")
+            return f'{unsigned}"{sound[len(unsigned) :]}{found[1]}"'
         return (sound.removesuffix("-") if found[1] == "NaN" else sound) + _mended(found[1])
 
     return re.sub(_FLAW, mended, text)

@@ -1,28 +1,35 @@
 """Run all of a format's code on one text, without the product's fall-back to plain text."""
 
 import contextlib
-import functools
 import json
 
 from mcp_cache_proxy.formats.unwrap import document_of
+from mcp_cache_proxy.search.modes import Searcher
 from mcp_cache_proxy.search.page import Request
-from mcp_cache_proxy.search.text.index import Index
-from mcp_cache_proxy.search.text.search import TextSearch
 from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.worker import Workers
 
 
 def exercise(text):
-    document, index_of = document_of([text]), functools.cache(Index)
+    document = document_of([text])
     for part in document.parts:
         part.outline(600)
         part.example()
-        part.units()
+        part.read_all()
+        list(part.names())
+        if units := part.units():
+            part.owner(len(units) - 1)
+        if readable := part.readable():
+            part.place(part.address_at(len(readable) - 1))
         with contextlib.suppress(UserError):
             if (data := part.data()) is not None:
                 json.loads(bytes(data))
+    for table in document.tables:
+        assert len(json.loads(table.json())) == len(table.rows) or not table.names
+    searcher = Searcher(document, Workers())
     for request in (
-        Request("disputed chargebacks"),
-        Request("the", context_lines=1),
-        Request(text[len(text) // 2 :][:9] + "e"),
+        Request("disputed chargebacks", "text"),
+        Request("the", "text", context_lines=1),
+        Request(text[len(text) // 2 :][:9] + "e", "text"),
     ):
-        assert len(TextSearch(document, index_of, request).page().render()) < 20_000
+        assert len(searcher.search(request).render()) < 20_000

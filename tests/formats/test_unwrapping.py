@@ -98,7 +98,7 @@ def test_python_values_become_json(small_client):
         "a": None,
         "b": "it's None",
         "c": 'say "x"\n',
-        "d": "1.50",
+        "d": 1.5,
         "e": [1, True],
         "f": "2026-03-04T09:05:00",
         "g": "2026-03-04",

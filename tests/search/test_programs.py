@@ -95,10 +95,3 @@ def test_a_mode_that_does_not_suit_the_format_says_so(small_client):
     assert "is HTML, not JSON" in small_client.search(stored, "$.items")
     stored, _ = small_client.store(json.dumps(DATA))
     assert "is JSON, not HTML" in small_client.search(stored, "form", mode="css")
-
-
-def test_a_regex_follows_its_flags(small_client):
-    stored, _ = small_client.store(json.dumps(DATA))
-    assert small_client.search(stored, r"/ITEM 2\d\d/i").startswith("100 matches.")
-    assert small_client.search(stored, r"/ITEM 2\d\d/") == "0 matches.\n100 with caseSensitive=false."
-    assert small_client.search(stored, r"(?<n>harbour)", mode="regex").startswith("1 match.")

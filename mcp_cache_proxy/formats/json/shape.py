@@ -6,10 +6,25 @@ from typing import Any
 
 from msgspec import Raw
 
+from mcp_cache_proxy.formats.json.nodes import Node
+from mcp_cache_proxy.formats.json.values import MAP_KEYS
 from mcp_cache_proxy.support.jsontext import dumps
 from mcp_cache_proxy.support.wording import clip
 
-SAMPLE = 60
+_SAMPLE = 60
+_SAMPLE_BYTES = 60_000
+"""Of large items fewer are read: as many as make up about this much, but at least `_LEAST_SAMPLE`."""
+_LEAST_SAMPLE = 12
+_WHOLE_BYTES = 20_000
+"""A smaller value is read whole."""
+_FEW = 4
+"""So many keys, usual values or cells of a row are named."""
+_MOST_CELLS = 12
+_CATEGORIES, _CATEGORY_CHARS = 6, 20
+_KEY_CHARS = 40
+_VALUE_CHARS, _PREVIEW_CHARS = 130, 50
+"""A lone value is shown whole up to the first length, and a longer one cut to the second."""
+_ALIKE = 0.7
 _MOST_KEYS = 40
 _MAX_DEPTH = 6
 _TYPES = {str: "str", int: "int", Raw: "num", bool: "bool", type(None): "null"}
@@ -27,21 +42,44 @@ class SampledObject(dict[str, Any]):
     length = 0
 
 
-def spread[T](items: Sequence[T]) -> list[T]:
-    return list(items[:: -(-len(items) // SAMPLE) or 1])
+def spread[T](items: Sequence[T], count: int = _SAMPLE) -> list[T]:
+    return list(items[:: -(-len(items) // count) or 1])
 
 
-def length(value: list[Any] | dict[str, Any]) -> int:
+def sample_of(node: Node, depth: int = 0) -> Any:
+    """The value, with only some members of whatever has many."""
+    if len(node.raw) < _WHOLE_BYTES or node.kind not in (b"[", b"{"):
+        return node.value()
+    if depth > _MAX_DEPTH:
+        return {} if node.kind == b"{" else []
+    members = node.members
+    count = min(max(_SAMPLE_BYTES * len(members) // len(node.raw), _LEAST_SAMPLE), _SAMPLE)
+    if isinstance(members, list):
+        picked = spread(range(len(members)), count)
+        # The more items there are, the less deep each is read.
+        items = Sample(sample_of(node.child(at), depth + 1 + len(picked) // 10) for at in picked)
+        items.length = len(members)
+        return items
+    keys = list(members)
+    if len(keys) > _MOST_KEYS:
+        keys = keys[:_FEW] + spread(keys, max(count, _MOST_KEYS + 1))
+    fields = SampledObject((key, sample_of(node.child(key), depth + 1)) for key in keys)
+    fields.length = len(members)
+    return fields
+
+
+def _length(value: list[Any] | dict[str, Any]) -> int:
     return value.length if isinstance(value, Sample | SampledObject) else len(value)
 
 
-def shape(value: object, room: int) -> str:
+def shape_of(node: Node, room: int) -> str:
     """The deepest description that fits."""
+    value = sample_of(node)
     described = _describe([value], 1, only=True)
     for depth in range(2, _MAX_DEPTH + 1):
         deeper = _describe([value], depth, only=True)
         # A wrapper with one or two keys says nothing, so what it wraps is shown even if cut.
-        if deeper == described or (len(deeper) > room and described.count(": ") > 3):
+        if deeper == described or (len(deeper) > room and described.count(": ") >= _FEW):
             break
         described = deeper
     return clip(described, room * 4 // 3)
@@ -53,49 +91,64 @@ def _describe(values: list[Any], depth: int, only: bool = False, above: Set[str]
     arrays = [value for value in values if isinstance(value, list)]
     scalars = [value for value in values if not isinstance(value, dict | list)]
     kinds = [_objects(objects, depth, only)] if objects else []
-    if arrays:
+    if cells := _cells(arrays, depth):
+        kinds.append(cells)
+    elif arrays:
         items = spread([item for array in arrays for item in spread(array)])
-        count = f"{length(arrays[0]):,} × " if only else ""
+        count = f"{_length(arrays[0]):,} × " if only else ""
         kinds.append(f"[{count}{_items(items, depth, above)}]" if items else "[]")
-    if scalars:
-        kinds.append(clip(dumps(scalars[0]), 130 if len(str(scalars[0])) < 130 else 50) if only else _scalars(scalars))
+    if scalars and only:
+        spelled = dumps(scalars[0])
+        kinds.append(spelled if len(spelled) <= _VALUE_CHARS else clip(spelled, _PREVIEW_CHARS))
+    elif scalars:
+        kinds.append(_scalars(scalars))
     return "|".join(kinds)
+
+
+def _cells(arrays: list[list[Any]], depth: int) -> str:
+    """Short arrays of one length whose items differ in type are rows: each position has its own type."""
+    widths = set(map(len, arrays))
+    if len(arrays) < 2 or len(widths) > 1 or widths.pop() > _MOST_CELLS or len(set(map(type, arrays[0]))) < 2:
+        return ""
+    return f"[{', '.join(_describe(list(column), depth) for column in zip(*arrays, strict=True))}]"
 
 
 def _items(items: list[Any], depth: int, above: Set[str]) -> str:
     keys = {key for item in items if isinstance(item, dict) for key in item}
-    is_tree = len(keys & above) > max(1, 0.7 * len(keys | above))
+    is_tree = len(keys & above) > max(1, _ALIKE * len(keys | above))
     return "{the same keys}" if is_tree else _describe(items, depth)
 
 
 def _objects(objects: list[dict[str, Any]], depth: int, only: bool) -> str:
     keys = Counter(key for value in objects for key in value)
     if not depth:
-        names = ", ".join(clip(key, 24) for key in list(keys)[: 4 if len(keys) <= 4 else 2])
-        count = f"{length(objects[0]):,} keys: " if only and len(keys) > 4 else ""
-        return f"{{{count}{names}{'…' * (len(keys) > 4)}}}" if only or len(keys) <= 4 else "{…}"
+        names = [clip(key, _KEY_CHARS) for key in list(keys)[:_FEW]]
+        if len(keys) <= _FEW:
+            return f"{{{', '.join(names)}}}"
+        return f"{{{_length(objects[0]):,} keys: {', '.join(names[:2])}…}}" if only else "{…}"
     members = [member for value in objects for member in spread(list(value.values()))]
-    alike = len(keys) > 12 and all(isinstance(member, dict) for member in members)
-    if alike or (len(keys) > _MOST_KEYS and (only or len({type(member) for member in members}) == 1)):
-        count = f"{length(objects[0]):,} " if only else ""
-        names = ", ".join(clip(key, 30) for key in list(keys)[:3])
-        return f"{{<{count}keys: {names}…>: {_describe(spread(members), depth - 1)}}}"
+    alike = len(keys) > MAP_KEYS and all(isinstance(member, dict) for member in members)
+    many = max(len(keys), *map(_length, objects)) > _MOST_KEYS
+    if alike or (many and (only or len({type(member) for member in members}) == 1)):
+        count = f"{_length(objects[0]):,} " if only else ""
+        first = ", ".join(clip(key, _KEY_CHARS) for key in list(keys)[: _FEW - 1])
+        return f"{{<{count}keys: {first}…>: {_describe(spread(members), depth - 1)}}}"
     fields = [
-        f"{clip(key, 40)}{'?' * (n < len(objects))}: "
+        f"{clip(key, _KEY_CHARS)}{'?' if n < len(objects) else ''}: "
         + _describe([value[key] for value in objects if key in value], depth - 1, only, keys.keys())
         for key, n in list(keys.items())[:_MOST_KEYS]
     ]
-    return f"{{{', '.join(fields + ['…'] * (len(keys) > _MOST_KEYS))}}}"
+    return f"{{{', '.join(fields)}{', …' if len(keys) > _MOST_KEYS else ''}}}"
 
 
 def _scalars(values: list[Any]) -> str:
     kinds = "|".join(dict.fromkeys(_TYPES.get(type(value), "num") for value in values))
-    usual = categories(values)
-    return f"{kinds}({'|'.join(usual[:4])}…)" if usual else kinds.replace("int|num", "num").replace("num|int", "num")
+    usual = _categories(values)
+    return f"{kinds}({'|'.join(usual[:_FEW])}…)" if usual else kinds.replace("int|num", "num").replace("num|int", "num")
 
 
-def categories(values: list[Any]) -> list[str]:
+def _categories(values: list[Any]) -> list[str]:
     """The values of a field that takes only a few, most common first."""
     counts = Counter(value for value in values if isinstance(value, str) and value)
-    few = 1 < len(counts) <= min(6, counts.total() // 4) and max(map(len, counts)) <= 20
+    few = 1 < len(counts) <= min(_CATEGORIES, counts.total() // _FEW) and max(map(len, counts)) <= _CATEGORY_CHARS
     return [value for value, _ in counts.most_common()] if few else []

@@ -1,144 +1,163 @@
 """Finding JSON data in text, however it is spelled: strict, flawed, a record a line, or as Python prints it."""
 
-import ast
 import contextlib
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import msgspec
 
-from mcp_cache_proxy.formats.json.python_rows import Rows
+from mcp_cache_proxy.formats.frames import NOTE_CHARS, PROSE_CHARS
+from mcp_cache_proxy.formats.json.lines import JsonLines
+from mcp_cache_proxy.formats.json.python import STRING, PythonData
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.support import jsontext
 
-_PROSE_CHARS = 4000
-"""How far from either end of a text its data may lie."""
+type Data = tuple[int, int, Json | str]
+"""A span, and its part. A JSON string comes back decoded."""
 
-_STRETCH_CHARS = 100_000
-_PYTHON_STRING = r"""('[^'\\]*+(?:\\.[^'\\]*+)*+'|"[^"\\]*+(?:\\.[^"\\]*+)*+")"""
-_PYTHON_WORDS = {"None": "null", "True": "true", "False": "false", "nan": "null", "-inf": "null", "inf": "null"}
+_MOST_VALUES = 20
+"""A text with more large values between its words is a log."""
+_MOST_STARTS = 8
+_HEAD_CHARS = 1500
+_NEXT_LINES = 20
+
+_CLOSERS = {"[": "]", "{": "}", "(": ")", '"': '"'}
+_START = re.compile(r'(?m)(?:^|: )[ \t]*+(?=[\[{"]|\([(\[{])')
+# A single quote, a tuple or a constant of Python comes before any double quote.
+_PYTHON = re.compile(r"""[\[{(][\s\d.,:\[\]{}-]{0,200}+(?:b?'|[A-Za-z_.]{0,40}+\(|None\b|True\b|False\b)""")
+_BRACKET = re.compile(rf"""(?:[^\[\]{{}}()'"]++|{STRING}|"[^"\\]*+(?:\\.[^"\\]*+)*+")*+([\[\]{{}}()])""")
 
 
-def find_data(text: str) -> tuple[int, int, Json | str] | None:
-    """The span of the data that makes up most of the text, and its view. A JSON string comes back decoded."""
-    starts = re.finditer(r'(?m)(?:^|: )[ \t]*(?=[\[{"])', text[:_PROSE_CHARS])
-    for start in [found.end() for found in starts][:8]:
-        head = text[start : start + 1500]
-        python = re.match(r"[\[{(\s]+(?:-?\d[\d.]*, )*'|\[\(", head) is not None
-        if not (python or _opens_json(head)):
+def find_data(text: str) -> list[Data]:
+    """The values that make up most of the text, in order; none if it is mostly something else."""
+    found: list[Data] = []
+    while len(found) < _MOST_VALUES and (data := _next_data(text, found[-1][1] if found else 0)):
+        found.append(data)
+    return found if found and 2 * sum(end - start for start, end, _ in found) > len(text) - found[0][0] else []
+
+
+def _next_data(text: str, at: int) -> Data | None:
+    for opening in islice(_START.finditer(text, at, at + PROSE_CHARS), _MOST_STARTS):
+        start = opening.end()
+        is_python = _PYTHON.match(text, start) is not None
+        if start < at or not (is_python or _opens_json(text[start : start + _HEAD_CHARS])):
             continue
-        for end in _ends(text, start):
-            with contextlib.suppress(ValueError, SyntaxError, RecursionError):
-                return start, end, _from_python(text[start:end]) if python else _from_json(text[start:end])
-        break  # What follows the start of broken data is a piece of it, and would be taken for the whole.
+        if not (data := _python_at(text, start) if is_python else _json_at(text, start)):
+            # What follows the start of broken data is a piece of it, and would be taken for the whole.
+            if re.match(r"[\[{(\s]++['\"]", text[start : start + _HEAD_CHARS]):
+                return None
+        elif _is_worth_a_part(text, data):
+            return data
+        else:
+            at = data[1]
     return None
 
 
-def json_lines(text: str, lines: list[str]) -> Json:
-    view = _lenient(text, f"[{','.join(line for line in lines if line and not line.isspace())}]")
-    view.name = "JSON Lines, read as one array"
-    return view
+def _is_worth_a_part(text: str, data: Data) -> bool:
+    """Unlike a small value among words."""
+    start, end, content = data
+    if isinstance(content, str) and text[end : end + 1].strip():
+        return False
+    if end - start > min(NOTE_CHARS, len(text) // 2):
+        return True
+    is_last = len(text) - end < _NEXT_LINES and not text[end:].strip()
+    return is_last and isinstance(content, Json) and text[start - 1] == "\n" and b'"' in content.root.head
 
 
 def _opens_json(head: str) -> bool:
-    """Whether the text reads as JSON until it is cut off, and is no small value among prose."""
-    first_line = head.partition("\n")[0] if head.startswith("{") and "}\n{" in head.replace("\r", "") else None
+    """Whether the text reads as JSON until it is cut off or a value ends."""
     try:
-        msgspec.json.decode(jsontext.repair(first_line or head[: head.rfind(",") + 1 or None]), type=msgspec.Raw)
+        msgspec.json.decode(jsontext.repair(head[: head.rfind(",") + 1 or None]), type=msgspec.Raw)
     except RecursionError:
         return True
     except ValueError as error:
-        return "truncated" in str(error) or (head.startswith("[[") and "trailing" in str(error))
-    return first_line is not None or len(head) < 1500 or head.startswith("[")
+        return "truncated" in str(error) or "trailing characters" in str(error)
+    return True
 
 
-def _ends(text: str, start: int) -> Iterator[int]:
-    closer = {"[": "]", "{": "}", '"': '"'}[text[start]]
-    floor = max(len(text) - _PROSE_CHARS, start + (len(text) - start) // 2)
-    ends = [found.start() + 1 for found in re.compile(rf"(?m)\{closer}[ \t\r]*$").finditer(text, floor)]
-    at_margin = [end for end in ends if text[end - 2] == "\n"]
-    yield from dict.fromkeys(ends[-1:] + at_margin[:-4:-1] + ends[:-5:-1] + ends[:1])
+def _python_at(text: str, start: int) -> Data | None:
+    for end in _python_ends(text, start):
+        with contextlib.suppress(ValueError, RecursionError):
+            return start, end, PythonData(text[start:end])
+    return None
 
 
-def _from_json(text: str) -> Json | str:
-    if text.startswith('"'):
-        return jsontext.loads(text.encode(), str)
-    first = text.find("\n")
-    if first > 0 and text[:first].rstrip().endswith(("}", "]")):
-        return json_lines(text, text.split("\n"))
-    try:
-        return _lenient(text, text)
-    except ValueError:
-        if "\n}\n{" not in text:
-            raise
-    return json_lines(text, [text.replace("\n}\n{", "\n},{")])
+def _python_ends(text: str, start: int) -> Iterator[int]:
+    """A `repr` is usually one line, which spares the walk through its brackets."""
+    line_end = _line_end(text, start)
+    if is_whole_line := text[line_end - 1] == _CLOSERS[text[start]]:
+        yield line_end
+    if (end := _closed_at(text, start)) and not (is_whole_line and end == line_end):
+        yield end
 
 
-def _lenient(text: str, json: str) -> Json:
-    try:
-        return Json(text, json)
-    except RecursionError:
-        return Json(text, jsontext.flatten(jsontext.repair(json)))
-    except ValueError as error:
-        if "truncated" in str(error) or "trailing" in str(error):
-            raise
-    return Json(text, jsontext.repair(json))
+def _json_at(text: str, start: int) -> Data | None:
+    closer = _CLOSERS[text[start]]
+    end = len(text) - len(tail := text[-_HEAD_CHARS:]) + len(tail.rstrip())
+    if (
+        closer != '"'
+        and text[end - 1] == closer
+        and f"{closer}\n{text[start]}" not in text[start : start + PROSE_CHARS]
+    ):
+        with contextlib.suppress(ValueError, RecursionError):  # The usual case, in one pass.
+            return start, end, Json(text[start:end])
+    with contextlib.suppress(ValueError):
+        if not (end := _json_end(text, start)):
+            return None
+        if closer == '"':
+            return start, end, jsontext.loads(text[start:end].encode(), str)
+        if (last := _last_record_end(text, start, end)) > end:
+            with contextlib.suppress(ValueError):
+                return start, last, JsonLines(text[start:last])
+        try:
+            return start, end, Json(text[start:end])
+        except ValueError, RecursionError:
+            return start, end, Json(text[start:end], *jsontext.renditions(text[start:end]))
+    return None
 
 
-def _from_python(text: str) -> Json:
-    pieces, start = [], 0
-    while start < len(text):
-        # A stretch at a time stays in the processor's cache. One that ends inside a string has a quote left over.
-        end = text.find("}, {'", start + _STRETCH_CHARS) + 1 or len(text)
-        if (respelled := _respelled(text[start:end])) is None:
-            end, respelled = len(text), _respelled(text[start:])
-        if respelled is None:
-            raise ValueError("an unclosed string")
-        pieces.append(respelled)
-        start = end
-    json = "".join(pieces)
-    try:
-        return Rows(text, json)
-    except ValueError:
-        view = Json(text, json)
-        view.name = "Python data, read as JSON"
-        return view
+def _json_end(text: str, start: int) -> int:
+    """Of the value that starts here; 0 if it has none."""
+    for stop in (start + PROSE_CHARS, len(text)):
+        rest = text[start:stop].encode()
+        try:
+            return start + len(str(msgspec.json.decode(rest, type=msgspec.Raw), "utf-8"))
+        except (ValueError, RecursionError) as error:
+            if trailing := re.search(r"trailing characters \(byte (\d+)\)", str(error)):
+                return start + len(rest[: int(trailing[1]) - 1].rstrip().decode())
+            if "truncated" not in str(error):
+                return _closed_at(text, start)
+    return 0
 
 
-def _respelled(text: str) -> str | None:
-    """A `repr` as JSON, in bulk; `ast.literal_eval` takes ten times as long."""
-    pieces = re.split(_PYTHON_STRING, text)
-    between = "\0".join(pieces[::2])
-    if "'" in between or '"' in between:
-        return None
-    if "(" in between:
-        between = re.sub(
-            r"datetime\.\w+\(((?:\d+, )*\d+)(?:, tzinfo=((?:[^()]|\([^()]*(?:\([^()]*\))?\))*))?\)", _moment, between
-        )
-        between = re.sub(r"\b(?:Decimal|UUID)\(\0\)", "\0", between)
-        between = between.replace(",)", ")").replace("(", "[").replace(")", "]")
-    for word, spelled in _PYTHON_WORDS.items():
-        between = between.replace(word, spelled)
-    pieces[::2] = between.replace("b\0", "\0").split("\0")
-    strings = pieces[1::2]
-    joined = "\0".join(strings)
-    plain = joined.replace("'", '"').split("\0") if strings else []
-    odd = '"' in joined or "\\" in joined
-    for at in [at for at, string in enumerate(strings if odd else ()) if '"' in string or "\\" in string]:
-        plain[at] = jsontext.dumps(ast.literal_eval(strings[at]).encode(errors="replace").decode())
-    pieces[1::2] = plain
-    return "".join(pieces)
+def _closed_at(text: str, start: int) -> int:
+    """Where the bracket that starts here is closed, or the string; 0 if nowhere."""
+    if text[start] == '"':
+        return found.end() if (found := re.compile(r'(?s)"[^"\\]*+(?:\\.[^"\\]*+)*+"').match(text, start)) else 0
+    depth = 0
+    while found := _BRACKET.match(text, start):
+        start, depth = found.end(), depth + (1 if found[1] in "[{(" else -1)
+        if not depth:
+            return start
+    return 0
 
 
-def _moment(call: re.Match[str]) -> str:
-    numbers = [int(number) for number in call[1].split(", ")]
-    date = [] if call[0].startswith("datetime.time(") else numbers[:3]
-    time = numbers[len(date) :]
-    spelled = ["-".join(f"{number:02}" for number in date)] if date else []
-    if time:
-        fraction = "".join(f".{number:06}" for number in time[3:])
-        spelled.append(":".join(f"{number:02}" for number in [*time, 0, 0][:3]) + fraction)
-    zone = (call[2] or "").replace("datetime.", "").replace("(", " ").replace(")", "")
-    if "\0" in zone:
-        raise ValueError("a named time zone")
-    return f'"{"T".join(spelled)}{zone and " "}{zone}"'
+def _last_record_end(text: str, start: int, end: int) -> int:
+    """If the value is the first of a run, each on lines of its own: where the run ends."""
+    opener, closer = text[start], _CLOSERS[text[start]]
+    line_end = text.find("\n", end)
+    if line_end < 0 or text[end:line_end].strip():
+        return end
+    # Records may be far apart, so that a few lines are looked at, however long they are.
+    firsts = [found[1] for found in islice(re.compile(r"\n([^\s}\]])").finditer(text, end), _NEXT_LINES)]
+    if firsts[:1] != [opener] and firsts.count(opener) < max(len(firsts) // 2, _MOST_STARTS // 2):
+        return end
+    last = text.rfind("\n" + opener) + 1
+    if text[last + 1 : last + 2] == "\n":  # It is indented.
+        return found + 2 if (found := text.find("\n" + closer, last)) > 0 else len(text)
+    return _line_end(text, last)
+
+
+def _line_end(text: str, at: int) -> int:
+    return end if (end := text.find("\n", at)) >= 0 else len(text)

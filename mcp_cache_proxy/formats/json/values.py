@@ -1,32 +1,60 @@
-"""Showing JSON in little room: a value pruned around a query, and the path to it."""
+"""Showing JSON in little room: a value pruned around a query."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
 
-import msgspec
+from msgspec import Raw
 
 from mcp_cache_proxy.documents.excerpt import excerpt
 from mcp_cache_proxy.documents.part import Focus
 from mcp_cache_proxy.documents.pruning import Child, share_out
-from mcp_cache_proxy.support.jsontext import Buffer, dumps, loads
-
-Key = str | int
+from mcp_cache_proxy.formats.decoding import without_terminal_codes
+from mcp_cache_proxy.support.jsontext import Buffer, dumps, flatten
+from mcp_cache_proxy.support.wording import clip
 
 NAMING_KEYS = ("name", "title", "filename", "path", "key", "label", "id")
+MAP_KEYS = 12
+"""An object with more keys than this, all for objects, is a list of records by name."""
 
 _MAX_DEPTH = 40
 _MEMBERS_READ = 2000
+_LEAST_EXCERPT = 40
+_REST_CHARS = 20
+"""What `…7 more` and the brackets take."""
+_MOST_NAMED = 6
+_NAMED_CHARS = 80
+_EXACT_DIGITS = 18
 
-# Fractions keep the digits that the server wrote.
-_decoder = msgspec.json.Decoder(float_hook=msgspec.Raw)
+
+class RepeatedKey(str):
+    """A key that its object has had before. It equals no other, so a dict keeps both."""
+
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
 
 
-def decode(raw: Buffer | str) -> Any:
-    try:
-        return _decoder.decode(raw)
-    except ValueError:  # An integer of thousands of digits.
-        return loads(msgspec.Raw(raw), object)
+def with_repeats[T](pairs: Iterable[tuple[str, T]]) -> dict[str, T]:
+    members: dict[str, T] = {}
+    for key, value in pairs:
+        members[RepeatedKey(key) if key in members else key] = value
+    return members
+
+
+def _integer(digits: str) -> int | Raw:
+    return int(digits) if len(digits) <= _EXACT_DIGITS else Raw(digits)
+
+
+_decode = json.JSONDecoder(parse_float=Raw, parse_int=_integer, object_pairs_hook=with_repeats).decode
+
+
+def decode(raw: Buffer) -> Any:
+    """For showing: fractions keep the digits that the server wrote, and objects their repeated keys."""
+    text = str(raw, "utf-8")
+    return _decode(flatten(text) if "[" * _MAX_DEPTH in text else text)
 
 
 def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
@@ -35,7 +63,8 @@ def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
     if len(whole) <= room:
         return whole
     if isinstance(value, str):
-        return dumps(excerpt(value, focus, max(room * 15 // 16, 40)))
+        # Escapes will take a little of the room.
+        return dumps(excerpt(value, focus, max(room * 15 // 16, _LEAST_EXCERPT)))
     if not (value and isinstance(value, dict | list)) or depth > _MAX_DEPTH:
         return excerpt(whole, focus, room)
     is_object = isinstance(value, dict)
@@ -43,19 +72,21 @@ def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
     labels = [dumps(key) + ":" if is_object else "" for key, _ in members]
     texts = [label + dumps(member) for label, (_, member) in zip(labels, members, strict=True)]
     scores = [focus.score(unescaped(text)) for text in texts]
-    best = scores.index(max(scores))
-    listed = not is_object or (len(members) > 12 and all(isinstance(member, dict) for _, member in members))
-    ranks = [1 + abs(at - best) if listed else -(not at or key in NAMING_KEYS) for at, (key, _) in enumerate(members)]
-    rooms = share_out(
-        [Child(len(text) + 1, score, rank) for text, score, rank in zip(texts, scores, ranks, strict=True)], room - 20
-    )
+    if not is_object or (len(members) > MAP_KEYS and all(isinstance(member, dict) for _, member in members)):
+        best = scores.index(max(scores))
+        ranks = [1 + abs(at - best) for at in range(len(members))]
+    else:
+        ranks = [-1 if not at or key in NAMING_KEYS else 0 for at, (key, _) in enumerate(members)]
+    children = [Child(len(text) + 1, score, rank) for text, score, rank in zip(texts, scores, ranks, strict=True)]
+    rooms = share_out(children, room - _REST_CHARS)
     shown = [
         labels[at] + pruned(members[at][1], focus, size - len(labels[at]), depth + 1)
         for at, size in sorted(rooms.items())
     ]
     if left := len(value) - len(rooms):
-        names = [str(key) for at, (key, _) in enumerate(members) if at not in rooms] if is_object and left < 7 else []
-        shown.append(f"…{left:,} more" + (f": {' '.join(names)[:80]}" if names else ""))
+        names = " ".join(str(key) for at, (key, _) in enumerate(members) if at not in rooms)
+        named = f": {clip(names, _NAMED_CHARS)}" if is_object and left <= _MOST_NAMED else ""
+        shown.append(f"…{left:,} more{named}")
     return ",".join(shown).join("{}" if is_object else "[]")
 
 
@@ -63,29 +94,12 @@ def unescaped(text: str) -> str:
     """JSON text as a reader would take it, so that an escape neither hides a word nor joins two."""
     if "\\" not in text:
         return text
-    text = text.replace("\\\\", "\x01")
+    if "\\\\" in text:
+        return "\\".join(map(unescaped, text.split("\\\\")))
     for escape, character in (('\\"', '"'), ("\\n", "\n"), ("\\t", "\t"), ("\\r", ""), ("\\/", "/")):
         text = text.replace(escape, character)
-    return with_characters(text).replace("\x01", "\\")
+    return without_terminal_codes(re.sub(r"(?:\\u[0-9a-fA-F]{4})++", _characters, text)) if "\\u" in text else text
 
 
-def with_characters(text: str) -> str:
-    """Turn `\\u00e9` back into `é`."""
-
-    def character(found: re.Match[str]) -> str:
-        return found[1] or bytes.fromhex(found[0].replace("\\u", "")).decode("utf-16-be", "replace")
-
-    return re.sub(r"(\\\\)|(?:\\u[0-9a-fA-F]{4})+", character, text) if "\\u" in text else text
-
-
-def json_path(keys: Iterable[Key]) -> str:
-    return "$" + "".join(f".{key}" if _is_name(key) else f"[{dumps(key)}]" for key in keys)
-
-
-def jq_path(keys: Iterable[Key]) -> str:
-    path = json_path(keys)[1:]
-    return path if path.startswith(".") else "." + path
-
-
-def _is_name(key: Key) -> bool:
-    return isinstance(key, str) and key.isascii() and key.isidentifier()
+def _characters(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "replace")

@@ -1,58 +1,86 @@
 """Mode `jq`. Runs in the worker."""
 
 import re
+from functools import lru_cache
 from itertools import islice
+from typing import Any
 
 import jq
 
 from mcp_cache_proxy.documents.document import Document
-from mcp_cache_proxy.formats.json.records import Json
-from mcp_cache_proxy.search.page import Page, Request
-from mcp_cache_proxy.search.programs.values import data_of, page_of, pitfalls
+from mcp_cache_proxy.formats.json.shape import shape_of
+from mcp_cache_proxy.search.page import MOST_COUNTED, Page, Request
+from mcp_cache_proxy.search.programs.inputs import Input, inputs_of
+from mcp_cache_proxy.search.programs.pitfalls import fitted, pitfalls
+from mcp_cache_proxy.search.programs.values import EMPTY, Outcome, others, page_of, telling
 from mcp_cache_proxy.support.errors import UserError
-from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, stack
 
-_COUNTED = 1_000_000
+_CAUSE_CHARS, _SHAPE_CHARS = 300, 600
 
 # These shadow all that reaches outside the result; `import` and `include` are syntax errors after a definition.
 # JSON inside a string is already parsed here, so `fromjson` lets it through.
 _PRELUDE = (
     "def env: {}; def input_filename: null; def get_search_list: []; def get_prog_origin: null; "
     'def get_jq_origin: null; def modulemeta: error("modules are not available"); '
-    'def _parse: fromjson; def fromjson: if type == "string" then _parse else . end; {} as $ENV | '
+    'def _parse: fromjson; def fromjson: if type == "string" then _parse else . end; {} as $ENV | . as $parts | '
 )
 
 
 def search(document: Document, request: Request) -> Page:
-    data = str(data_of(document, request.query), "utf-8")
-
-    def help_text() -> str:
-        return stack(_input(data), *pitfalls(document, request))
-
-    try:
-        # Values leave as text, since the binding would round integers of 19 digits.
-        program = jq.compile(f"{_PRELUDE}(\n{request.query}\n) | tojson")
-    except ValueError as error:
-        cause = re.sub(r"jq: error: | at <top-level>.*| \(Unix shell.*", "", str(error).partition("\n")[0])
-        raise UserError(f"Not a valid jq program: {clip(cause, 300)}. Example: map(select(.id > 1)) | length") from None
-    try:
-        values = [str(value) for value in islice(program.input_text(data), _COUNTED)]
-    except ValueError as error:
-        raise UserError(f"jq failed: {clip(str(error), 300)}\n{help_text()}") from None
-    headline = ("At least " if len(values) == _COUNTED else "") + plural(len(values), "value") + ":"
-    if not values:
-        return Page("0 values.", advice=help_text())
-    page = page_of(
-        document, headline, (("", value) for value in islice(values, request.offset, None)), len(values), request
+    inputs = inputs_of(document)
+    if re.search(r"\$parts\b", request.query) and "as $parts" not in request.query:
+        merged = [one for one in inputs.all if not one.is_remark] or inputs.all
+        outcomes = [_run(request.query, Input(document.main, b"[%b]" % b",".join(one.json for one in merged)))]
+    else:
+        merged = []
+        outcomes = [_run(fitted(request.query, one), one) for one in inputs.all]
+    shown = telling(outcomes)
+    first = shown[0]
+    if first.error:
+        notices = pitfalls(request.query, [first.input], inputs.all)
+        raise UserError(stack(f"jq failed: {first.error}", _shape(first.input), *notices, inputs.unseen))
+    titled = len(shown) > 1 or (len(outcomes) > 1 and not first.input.part.incidental and _are_rivals(inputs.all))
+    page = page_of(request, shown, lambda _, value: ("", value), ("value", "values"), titled)
+    page.at_least = any(len(outcome.values) == MOST_COUNTED for outcome in shown)
+    if page.total:
+        page.headline = f"{'At least ' if page.at_least else ''}{page.headline.removesuffix('.')}:"
+    values = [value for outcome in shown for value in outcome.values[: len(page.hits) + request.offset]]
+    page.advice = stack(
+        page.advice,
+        "It ran on each alone. $parts is an array of them all: $parts | add | length" if len(shown) > 1 else "",
+        others(outcomes, shown, lambda _, value: value),
+        inputs.unseen,
+        _shape(first.input) if all(value == "null" for value in first.values) else "",
+        *pitfalls(request.query, merged or [outcome.input for outcome in shown], inputs.all, values),
     )
-    if all(value == "null" for value in values):
-        page.advice = help_text()
     return page
 
 
-def _input(data: str) -> str:
+def _are_rivals(inputs: list[Input]) -> bool:
+    return sum(not one.part.incidental for one in inputs) > 1
+
+
+def _run(program: str, data: Input) -> Outcome[str]:
+    compiled = _compiled(program)
     try:
-        return f"The input is . = {Json(data).shape(600)}"
-    except ValueError:
-        return ""
+        values = list(islice(compiled.input_text(data.json.decode()), MOST_COUNTED))
+    except ValueError as error:
+        return Outcome(data, [], True, clip(str(error), _CAUSE_CHARS) or "error")
+    return Outcome(data, values, EMPTY.issuperset(values))
+
+
+@lru_cache(maxsize=1)
+def _compiled(program: str) -> Any:
+    try:
+        # Values leave as text, since the binding would round integers of 19 digits.
+        return jq.compile(f"{_PRELUDE}(\n{program}\n) | tojson")
+    except ValueError as error:
+        cause = re.sub(r"jq: error: | at <top-level>.*| \(Unix shell.*", "", str(error).partition("\n")[0])
+        raise UserError(
+            f"Not a valid jq program: {clip(cause, _CAUSE_CHARS)}. Example: map(select(.id > 1)) | length"
+        ) from None
+
+
+def _shape(data: Input) -> str:
+    return f"The input is . = {shape_of(data.root, _SHAPE_CHARS)}"

@@ -1,59 +1,80 @@
-"""What JSONPath and jq share: the data that they see, and a page of values."""
+"""What jq and JSONPath share: running on each input, and one page of the values."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from msgspec import Raw
-
-from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.part import NoFocus
 from mcp_cache_proxy.formats.json.values import decode, pruned
-from mcp_cache_proxy.search.page import Found, Page, Request, past_the_end
-from mcp_cache_proxy.support.errors import UserError
-from mcp_cache_proxy.support.jsontext import Buffer, loads
-from mcp_cache_proxy.support.wording import stack
+from mcp_cache_proxy.search.page import Hit, Measure, Page, Request, fill_page
+from mcp_cache_proxy.search.programs.inputs import Input
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
-_USUAL_CHARS = 4000
-_USUAL_VALUES = 50
+EMPTY = frozenset(("null", "0", "[]", "{}"))
+"""What a program gives where it has not found what it looks for."""
 
-
-def data_of(document: Document, query: str) -> Buffer:
-    """The largest part that is data. A JSON object stays the root, even where one of its fields is a part too."""
-    for part in sorted(document.parts, key=lambda part: (part.label.startswith("$"), -len(part.text))):
-        if (data := part.data()) is not None:
-            return data
-    cause = f"This result is {document.main.name}, not JSON or a table"
-    for text in sorted(document.texts, key=len, reverse=True):  # A small block beside the text, or a bare value.
-        try:
-            return loads(text.encode(), Raw)
-        except ValueError as error:
-            if re.match(r'\s*(?:\[\s*)?\{\s*"', document.main.text) and text in document.main.text:
-                cause = f"This result starts like JSON but does not parse ({error})"
-    other = ', or select elements with mode="css"' if document.main.name == "HTML" else ""
-    raise UserError(f"{cause}. Search it by keywords or /regex/{other}.")
+_USUAL_VALUES, _USUAL_CHARS, _LEAST_CHARS = 50, 4000, 600
+_REMARK_CHARS = 200
 
 
-def pitfalls(document: Document, request: Request) -> list[str]:
-    return []
+class Outcome[T](NamedTuple):
+    """What a program made of one input."""
+
+    input: Input
+    values: Sequence[T]
+    is_empty: bool
+    """Whether it found nothing: it failed, or has no values but such as `null` and `0`."""
+    error: str = ""
 
 
-def page_of(document: Document, headline: str, values: Iterable[tuple[str, str]], total: int, request: Request) -> Page:
-    """`values` are a place and JSON text each, from the request's offset on."""
-    if request.offset >= total:
-        return past_the_end(headline, request)
-    room, page = request.room(_USUAL_CHARS, request.most_chars), Page(headline)
-    for offset, (where, json) in enumerate(values, request.offset):
-        if page.hits and (len(page.hits) >= (request.limit or _USUAL_VALUES) or min(len(json), 600) > room):
-            page.next_offset = offset
-            break
-        size = room if page.hits or total == 1 or request.limit == 1 else room // 2
-        if len(json) > size:
-            page.advice = (
-                f"… marks what is left out of a value of {len(json):,} characters. Select inside it or slice it "
-                "([10:20]); limit=1 gives one value all the room."
-            )
-            json = pruned(decode(json), NoFocus(), size)
-        page.hits.append(Found(where, json, offset))
-        room -= len(where) + len(json) + 3
-    page.advice = stack(page.advice, *pitfalls(document, request))
+def telling[T](outcomes: Sequence[Outcome[T]]) -> list[Outcome[T]]:
+    """The outcomes to show: those that found something or, failing that, the likeliest to have been meant."""
+    found = [outcome for outcome in outcomes if not outcome.is_empty]
+    if found:
+        return [outcome for outcome in found if not outcome.input.is_remark] or found
+    ran = [outcome for outcome in outcomes if not outcome.error] or outcomes
+    return [max(ran, key=lambda outcome: (not outcome.input.part.incidental, len(outcome.input.json)))]
+
+
+def others[T](outcomes: Sequence[Outcome[T]], shown: Sequence[Outcome[T]], spell: Callable[[Input, T], str]) -> str:
+    """What became of the inputs that are not shown. A wrapper or a note that gave nothing is not worth a word."""
+
+    def result(outcome: Outcome[T]) -> str:
+        first = spell(outcome.input, outcome.values[0]) if outcome.values else "nothing"
+        more = ", …" if len(outcome.values) > 1 else ""
+        return f"fails: {outcome.error}" if outcome.error else f"gives {first}{more}"
+
+    seen = {outcome.input for outcome in shown}
+    rest = [one for one in outcomes if one.input not in seen and not (one.is_empty and one.input.part.incidental)]
+    results = (clip(f"{outcome.input.title} {result(outcome)}", _REMARK_CHARS // 2) for outcome in rest)
+    return listing("It also ran on the other parts", results, len(rest), _REMARK_CHARS)
+
+
+def page_of[T](
+    request: Request,
+    shown: Sequence[Outcome[T]],
+    spell: Callable[[Input, T], tuple[str, str]],
+    nouns: tuple[str, str],
+    titled: bool,
+) -> Page:
+    """`spell` gives a value's place and its JSON. `titled` puts the values under the name of their input."""
+    total, cut = sum(len(outcome.values) for outcome in shown), dict[str, int]()
+    measure = Measure(*nouns, _USUAL_VALUES, _USUAL_CHARS, request.most_chars, _LEAST_CHARS)
+    # Where more values follow, none takes the whole page.
+    most = request.room(_USUAL_CHARS, request.most_chars) // (1 if 1 in (total, request.limit) else 2)
+
+    def show(item: tuple[Input, T], room: int) -> Hit:
+        where, json = spell(*item)
+        if (size := len(json)) > min(room, most):
+            json = pruned(decode(json.encode()), NoFocus(), min(room, most))
+            cut[json] = size
+        return Hit(where, json, header=f"In {item[0].title}:" if titled else "")
+
+    values = ((outcome.input, value) for outcome in shown for value in outcome.values)
+    page = fill_page(request, values, show, measure, total=total)
+    if sizes := [cut[hit.text] for hit in page.hits if hit.text in cut]:
+        page.advice = stack(
+            page.advice,
+            f"… marks what is left out of a value of {max(sizes):,} characters. Select inside it or slice it "
+            "([10:20]); limit=1 gives one value all the room.",
+        )
     return page
