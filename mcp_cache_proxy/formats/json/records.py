@@ -240,7 +240,3 @@ def _replaced(root: Node, values: Mapping[Node, Buffer | str]) -> str:
     for node, value in values.items():
         raw = raw.replace(bytes(node.raw), value.encode() if isinstance(value, str) else bytes(value), 1)
     return raw.decode()
-
-
-def count_by(field: str) -> str:
-    return f"group_by({jq_path([field])}) | map([(.[0] | {jq_path([field])}), length])"
