@@ -12,12 +12,20 @@ _DELIMITERS = "\t;|,"
 _MOST_LINES_OF_A_ROW = 5000
 _MOST_STRAY_LINES = 20
 """After more lines in a row that are no rows, the table has ended."""
+_MOST_STRAY_SHARE = 0.15
 _MOST_WORDS_OF_A_NAME = 5
+_LEAST_NAMED = 0.6
+"""A line with fewer of its cells filled is a title that a spreadsheet has padded."""
+_LEAST_REGULAR = 0.7
+_LEAST_ROWS = 2
 
 # Source code, YAML and logs have regular commas too.
-_NO_TABLE = re.compile(
-    r"""(?x) ^ \s* (?: [-*]\  | [\w.-]+ :\  | [{\[(<] | // ) | [{}] | \ =\  | </
-    | \d:\d\d:\d\d (?: ,\d{3} [\ \]] | \S{0,16} \ (?! [AP]M\b | [-+]\d | UTC ) [^\s,;|] )"""
+_NO_FIRST_LINE = re.compile(r"""(?x) \s* (?: [-*]\  | [\w.-]+ :\  | [{\[(<'] | // | "\ [^"]*$ | \#\ \  )""")
+_CODE = re.compile(
+    r"""(?x) ^\s\s | [{}] | \ =\  | </ | :\t | \);
+    | \d:\d\d:\d\d ,\d{3} [\ \]]                                         # A time with its milliseconds.
+    | \d:\d\d:\d\d [\w.:+-]{0,16} \  (?! [AP]M\b | [-+]\d | UTC ) [^\s,;|]  # A time, and a message after it.
+    """
 )
 _LOG_LEVELS = frozenset(("DEBUG", "INFO", "WARN", "WARNING", "ERROR"))
 
@@ -55,7 +63,7 @@ class _Delimited(Splitter):
 
     def count(self, row: str) -> int:
         """How many cells it has, given that its quotes come in pairs."""
-        return "".join(row.split('"')[::2]).count(self.delimiter) + 1
+        return _outside_quotes(row).count(self.delimiter) + 1
 
     def row_at(self, lines: Sequence[str], start: int, width: int) -> tuple[str, bool]:
         """With the further lines of a quoted cell; and whether it has a quote that opens a cell and is never closed."""
@@ -84,6 +92,8 @@ def table_at(lines: Sequence[str], start: int) -> Layout | None:
     splitter = layout.splitter
     assert isinstance(splitter, _Delimited)
     _Reading(lines, layout, splitter).read()
+    if len(layout.left_out) > 2 + len(layout.rows) * _MOST_STRAY_SHARE:
+        return None
     # A delimiter at the end of every line makes a column without a name or values.
     if not layout.names[-1] and all(row.rstrip(' "').endswith(splitter.delimiter) for row in layout.rows):
         layout.names.pop()
@@ -102,31 +112,33 @@ def _opening_by(delimiter: str, lines: Sequence[str], start: int) -> Layout | No
     splitter = _Delimited(delimiter)
     first = splitter.row_at(lines, start, 0)[0]
     names = [cell or "" for cell in splitter.cells(first)]
-    filled = [name for name in names if name]
-    if len(filled) < max(2, len(names) * 0.6) or _NO_TABLE.search(first):
-        return None
-    if any(name.count("(") != name.count(")") for name in filled):
+    width, filled = len(names), [name for name in names if name]
+    if len(filled) < max(2, width * _LEAST_NAMED) or _NO_FIRST_LINE.match(first):
         return None
     end = start + first.count("\n") + 1
-    written = list(_rows_from(splitter, lines, end, len(names)))
+    written = list(_rows_from(splitter, lines, end, width))
     rows = splitter.rows(written)
-    # Some writers drop the empty cells at the end of a row, and some end each row with a delimiter.
-    widths = [len(row) - 1 if len(row) == len(names) + 1 and not row[-1] else len(row) for row in rows]
-    regular = sum(1 < width <= len(names) for width in widths)
-    if len(rows) < 2 or regular < 0.7 * len(rows) or widths.count(len(names)) < 0.4 * len(rows):
+    # Some writers end each row with a delimiter, and some drop the empty cells at its end.
+    widths = [width if len(row) == width + 1 and not row[-1] else len(row) for row in rows]
+    if not rows or sum(max(width / 2, 2) <= each <= width for each in widths) < _LEAST_REGULAR * len(rows):
         return None
-    verdict = judge(names, rows)
+    verdict, are_even = judge(names, rows), widths.count(width) >= _LEAST_REGULAR * len(rows)
     is_wordy = sum(len(name.split()) for name in filled) > _MOST_WORDS_OF_A_NAME * len(filled)
-    is_spaced = delimiter in ",;" and sum(_is_prose(row, delimiter) for row in written) * 2 > len(rows)
-    if verdict is Verdict.HEADER and not (is_wordy and (is_spaced or len(names) == 2)):
+    is_prose = delimiter in ",;" and sum(_is_prose(row, delimiter) for row in written) * 2 > len(rows)
+    is_code = _CODE.search(_outside_quotes(first)) or any(name.count("(") != name.count(")") for name in filled)
+    doubts = sum(map(bool, (is_wordy, is_prose, is_code, not are_even, width == 2, len(rows) < _LEAST_ROWS)))
+    if verdict is Verdict.HEADER and doubts <= (1 if is_wordy or is_code or not are_even else 2):
         return Layout(start, first, names, splitter, end)
-    if is_wordy or is_spaced or (len(names) == 2 and widths.count(2) < len(rows)):
+    # What goes on from the line above is no start.
+    is_inside = start > 0 and splitter.count(lines[start - 1]) == width and all(splitter.cells(lines[start - 1])[:2])
+    if is_wordy or is_prose or is_code or not are_even or is_inside or len(rows) < _LEAST_ROWS:
         return None
-    if verdict is Verdict.MAY_BE_HEADER:
-        return Layout(start, first, names, splitter, end)
-    if not _LOG_LEVELS.isdisjoint(names) or not names[0] or (len(names) == 2 and not has_figures(rows)):
+    if verdict is not Verdict.ROW:
+        is_whole = all(names[1:-1]) and (width > 2 or widths.count(2) == len(rows))
+        return Layout(start, first, names, splitter, end) if is_whole else None
+    if not _LOG_LEVELS.isdisjoint(names) or (width == 2 and not has_figures(rows)):
         return None
-    return Layout(start, "", [""] * len(names), splitter, start)
+    return Layout(start, "", [""] * width, splitter, start)
 
 
 def _rows_from(splitter: _Delimited, lines: Sequence[str], at: int, width: int) -> Iterator[str]:
@@ -149,8 +161,13 @@ def _is_blank(row: str, delimiter: str) -> bool:
 
 
 def _is_prose(row: str, delimiter: str) -> bool:
-    bare = "".join(row.split('"')[::2])
+    """Whether a space follows each delimiter."""
+    bare = _outside_quotes(row) + " "
     return bare.count(delimiter + " ") == bare.count(delimiter)
+
+
+def _outside_quotes(row: str) -> str:
+    return '"'.join(row.split('"')[::2])
 
 
 class _Reading:
@@ -162,6 +179,9 @@ class _Reading:
         self._strays: list[int] = []
         """Lines that are no rows, since the last row. They are in the table only if a row follows."""
         self._has_long_row = False
+        first_rows = splitter.rows(list(_rows_from(splitter, lines, layout.end, self._width)))
+        # Among rows with figures, a line without any is blank or may be a header.
+        self._looks_filled = re.compile(r"[0-9]" if has_figures(first_rows) else f'[^ "{splitter.delimiter}]').search
 
     def read(self) -> None:
         lines, layout, delimiter = self._lines, self._layout, self._splitter.delimiter
@@ -189,7 +209,7 @@ class _Reading:
     def _next_irregular(self, start: int) -> int:
         lines, header, splitter = self._lines, self._layout.header, self._splitter
         delimiter, width = splitter.delimiter, self._width
-        marks, blank_chars, blank = width - 1, 3 * width, f' "{delimiter}'
+        marks, looks_filled = width - 1, self._looks_filled
         for at in range(start, len(lines)):
             line = lines[at]
             if '"' in line:
@@ -197,7 +217,7 @@ class _Reading:
                     return at
             elif line.count(delimiter) != marks:
                 return at
-            if line == header or (len(line) <= blank_chars and not line.strip(blank)):
+            if line == header or not looks_filled(line):
                 return at
         return len(lines)
 
@@ -212,12 +232,13 @@ class _Reading:
             following = _rows_from(self._splitter, self._lines, other.end, self._width)
             return follows_a_gap or all(self._splitter.count(row) != self._width for row in islice(following, 3))
         # Blank lines between all rows are common, so what is cheap to see comes first.
-        if not follows_a_gap or any(cell and cell[0].isdigit() for cell in cells[:1]) or len(set(cells)) < len(cells):
+        if (cells[0] or "")[:1].isdigit() or len(set(cells)) < len(cells):
             return False
         if judge(cells, self._splitter.rows(layout.rows[-3:])) is Verdict.ROW:
             return False
         below = self._splitter.rows(list(_rows_from(self._splitter, self._lines, at + 1, self._width)))
-        return len(below) > 1 and starts_another_table(cells, self._splitter.rows(layout.rows[-JUDGED_ROWS:]), below)
+        above = self._splitter.rows(layout.rows[-JUDGED_ROWS:])
+        return len(below) > 1 and starts_another_table(cells, above, below, follows_a_gap)
 
     def _is_row(self, at: int, row: str, cells: Cells) -> bool:
         layout, delimiter = self._layout, self._splitter.delimiter

@@ -46,17 +46,25 @@ def judge(cells: Cells, rows: Sequence[Cells]) -> Verdict:
     return Verdict.ROW if alike else Verdict.MAY_BE_HEADER
 
 
-def starts_another_table(cells: Cells, above: Sequence[Cells], below: Sequence[Cells]) -> bool:
-    """Whether a line after a gap is the header of a table that is as wide as the one above."""
+def starts_another_table(cells: Cells, above: Sequence[Cells], below: Sequence[Cells], follows_a_gap: bool) -> bool:
+    """Whether a line is the header of a table that is as wide as the one above."""
     verdicts = (judge(cells, above), judge(cells, below))
     if Verdict.ROW in verdicts or not all(map(_is_filled, cells[1:])):
         return False
-    # Where all is text, a column of few values that shares none with the table above tells.
     columns = zip(_columns(above), _columns(below), strict=False)
-    return verdicts[1] is Verdict.HEADER or any(
-        0 < len(set(old)) * 3 <= len(old) and 0 < len(set(new)) * 3 <= len(new) and set(old).isdisjoint(new)
+    rows_differ = any(
+        _holds(old) != _holds(new) or (_is_category(old) and _is_category(new) and set(old).isdisjoint(new))
         for old, new in columns
+        if old and new
     )
+    return sum((follows_a_gap, verdicts[1] is Verdict.HEADER, rows_differ)) >= 2
+
+
+def is_totals(cells: Cells) -> bool:
+    """For a table's last rows: whether this one is a label such as Total, and figures."""
+    filled = [cell.strip("*_: ") for cell in cells if cell and _is_filled(cell)]
+    words = [cell for cell in filled if _sort(cell) != "number"]
+    return len(words) == 1 < len(filled) and _TOTAL.fullmatch(words[0]) is not None
 
 
 def has_figures(rows: Sequence[Cells]) -> bool:
@@ -98,7 +106,7 @@ def _totals(layout: Layout, holds: list[str]) -> Iterator[tuple[int, str]]:
     for at, cells, word_count in kept:
         # A label that stands in rows all over the table is a category, and a firm may be called Total.
         is_last = at in last_rows and kept[0][0] in last_rows
-        if is_last and (word_count == 1 or _adds_up(layout, at, cells)):
+        if is_last and (is_totals(cells) or _adds_up(layout, at, cells)):
             yield at, "totals"
         elif word_count and at == kept[0][0] and "otal" in rows[at].lower():
             more = f", as do {len(kept) - 1:,} more" if len(kept) > 1 else ""
@@ -129,6 +137,10 @@ def _columns(rows: Iterable[Cells]) -> list[list[str]]:
     return [[cell for cell in column if cell and cell not in MISSING] for column in zip_longest(*rows)]
 
 
+def _is_category(column: Sequence[str]) -> bool:
+    return len(set(column)) * 3 <= len(column)
+
+
 def _is_filled(cell: str | None) -> bool:
     return cell is not None and cell not in MISSING
 
@@ -150,4 +162,4 @@ def _is_like(cell: str, column: Sequence[str]) -> bool:
         return _sort(cell) == _holds(column)
     shape = re.sub(r"\d+", "0", cell)
     is_numbered = shape != cell and any(re.sub(r"\d+", "0", other) == shape for other in column)
-    return is_numbered or column.count(cell) > 1 or re.search(r"://|\w@\w", cell) is not None
+    return is_numbered or column.count(cell) > 1 or re.search(r"://|\w[@=]\w", cell) is not None

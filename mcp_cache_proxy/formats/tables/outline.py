@@ -33,6 +33,8 @@ def _profile(table: Table, column: int, room: int) -> str:
             return float(plain) if is_number else plain
 
         return f"{min(counts, key=value)} to {max(counts, key=value)}{blanks}"
+    if len(counts) == 1:
+        return f"only {one_line(spelling_of(*counts), _VALUE_CHARS)}{blanks}"
     told = f"{len(counts):,} distinct{blanks}"
     if len(counts) * 3 > counts.total():
         return told

@@ -108,7 +108,8 @@ def _read_rows(lines: Sequence[str], layout: Layout, splitter: _Barred, is_boxed
             if len(cells) > width:
                 layout.caveats[start] = f"has {len(cells)} cells for {width} columns, so they may be shifted"
         elif any(cells):
-            layout.left_out[start] = "a footer" if len(cells) < width else "stands for rows that were not sent"
+            if lines[start - 1] != line:
+                layout.left_out[start] = "a footer" if len(cells) < width else "stands for rows that were not sent"
             layout.end = at
 
 

@@ -22,6 +22,9 @@ class Toon(Splitter):
         cells = self._cell.findall(" " + row) if '"' in row else row.split(self._delimiter)
         return [None if cell == "null" else _unquoted(cell) for cell in map(str.strip, cells)]
 
+    def compact(self, row: str) -> str:
+        return row.lstrip(" ")
+
 
 def table_at(lines: Sequence[str], start: int) -> Layout | None:
     if not (header := _HEADER.fullmatch(lines[start])):
