@@ -1,7 +1,8 @@
 """Reading a line's envelope, and writing lines that every client accepts."""
 
-from collections.abc import Sequence
-from typing import Any
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Raw
@@ -18,7 +19,16 @@ MARK = "mcp-cache/"
 SPEC_META = "io.modelcontextprotocol/"
 """The prefix of the protocol's own `_meta` keys."""
 
+CAUSES_TRAFFIC = ("progressToken", SPEC_META + "logLevel")
+"""The `_meta` keys that make a server write to the client before it replies."""
+
 _ENVELOPE_KEYS = ("jsonrpc", "id", "method", "params", "result", "error")
+_LONGEST_TASK_BYTES = 100_000
+"""A longer result is a tool's own, and is not searched for a task."""
+_TOKEN = rb"""(?sx)
+    " [^"\\]*+ (?: \\. [^"\\]*+ )*+ "  # A string,
+    | [][{},]                          # or what gives JSON its structure.
+"""
 
 
 class Message(msgspec.Struct, gc=False):
@@ -38,7 +48,6 @@ class Params(msgspec.Struct, rename="camel"):
     arguments: Raw = Raw()
     cursor: Any = None
     task_id: Any = None
-    request_id: Any = None
     client_info: Any = None
     input_responses: Raw = Raw()
     request_state: Raw = Raw()
@@ -108,6 +117,10 @@ def error_reply(request_id: RequestId, code: int, text: str) -> bytes:
     return encode({"id": request_id, "error": {"code": code, "message": text}})
 
 
+def cancellation(request_id: RequestId) -> bytes:
+    return encode({"method": "notifications/cancelled", "params": {"requestId": request_id}})
+
+
 def replace_at(line: Buffer, path: Path, value: object) -> bytes:
     """The same message with another value at `path`. All other values keep their spelling."""
 
@@ -117,3 +130,48 @@ def replace_at(line: Buffer, path: Path, value: object) -> bytes:
 
     message = rebuilt(line, path)
     return encode({key: field for key, field in message.items() if key in _ENVELOPE_KEYS and field != Raw(b"null")})
+
+
+def task_in(result: Raw) -> tuple[str, object] | None:
+    """The id and the status of the task that a tool call's result announces, in either revision."""
+    if len(result) > _LONGEST_TASK_BYTES or b'"taskId"' not in bytes(result):
+        return None
+    fields = fields_of(result)
+    task = fields_of(fields["task"]) if "task" in fields else fields
+    is_task = "task" in fields or dig(fields, "resultType") == "task"
+    return (task_id, dig(task, "status")) if is_task and isinstance(task_id := dig(task, "taskId"), str) else None
+
+
+def without_argument(line: Buffer, name: str) -> bytes:
+    """A tool call that has this argument, without it. It is cut out, since parsing may repair the other values."""
+    text, start = bytes(line), 0
+    for key in ("params", "arguments"):
+        start = [member for member in _members(text, start) if member.name == key][-1].value_start
+    members = list(_members(text, start))
+    kept = (text[member.start : member.end] for member in members if member.name != name)
+    return text[: members[0].start] + b",".join(kept) + text[members[-1].end :]
+
+
+class _Member(NamedTuple):
+    name: str
+    start: int
+    value_start: int
+    end: int
+
+
+def _members(text: bytes, start: int) -> Iterator[_Member]:
+    """Where the members stand of the first object from `start` on."""
+    depth, key = 0, None
+    for token in re.compile(_TOKEN).finditer(text, start):
+        kind = chr(text[token.start()])
+        if kind in "{[":
+            depth += 1
+        elif kind in "}]":
+            depth -= 1
+        if key is None and kind == '"':
+            key = token
+        elif key and (depth == 0 or (depth == 1 and kind == ",")):
+            yield _Member(jsontext.loads(key[0], str), key.start(), key.end(), token.start())
+            key = None
+        if depth == 0:
+            return

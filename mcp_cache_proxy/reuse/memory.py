@@ -1,6 +1,7 @@
-"""The answers of this run, capped in number and in bytes."""
+"""The answers and failures of this run, capped in number and in bytes."""
 
-from mcp_cache_proxy.reuse.steps import Answer, Tag
+from mcp_cache_proxy.reuse.answers import Answer, Failure, Tag
+from mcp_cache_proxy.reuse.decision import BACK_OFF_SECONDS
 
 MAX_ENTRIES = 1000
 MAX_BYTES = 16_000_000
@@ -14,6 +15,7 @@ class Memory:
         """The least recently used comes first."""
         self.discarded: list[str] = []
         """Ids in the store that only this run knew, and no longer needs."""
+        self._failures: dict[str, Failure] = {}
         self._sizes: dict[str, int] = {}
         self._bytes = 0
 
@@ -44,7 +46,20 @@ class Memory:
             self._bytes -= self._sizes.pop(key)
             self._discard(answer)
 
+    def failure(self, key: str, stamp: str, now: float) -> Failure | None:
+        """The same call's last failure, while the back-off lasts."""
+        failure = self._failures.get(key)
+        return failure if failure and failure.stamp == stamp and 0 <= now - failure.at < BACK_OFF_SECONDS else None
+
+    def set_failure(self, key: str, failure: Failure | None) -> None:
+        self._failures.pop(key, None)
+        if failure:
+            self._failures[key] = failure
+        if len(self._failures) > MAX_ENTRIES:
+            del self._failures[next(iter(self._failures))]
+
     def drop(self, tag: Tag) -> list[Answer]:
+        self._failures = {key: failure for key, failure in self._failures.items() if tag not in failure.tags}
         dropped = [answer for answer in self.answers.values() if tag in answer.tags]
         for answer in dropped:
             self.remove(answer.key)

@@ -1,21 +1,17 @@
-"""A server's reply as the cache sees it: whether it may be kept, and how it reads when it is given again."""
+"""A server's reply as the cache sees it: whether it may be kept."""
 
 import re
 from enum import Enum, auto
 
 import msgspec
-from msgspec import Raw
 
-from mcp_cache_proxy.protocol.messages import Message, dig, fields_of, is_object
+from mcp_cache_proxy.protocol.messages import Message, dig, fields_of, parse
 from mcp_cache_proxy.protocol.result import Result
 from mcp_cache_proxy.support import jsontext
-from mcp_cache_proxy.support.jsontext import Json
-from mcp_cache_proxy.support.units import format_duration
 
 MIN_BODY_BYTES = 500
 """Shorter bodies are mostly block pages and empty shells, and cheap to ask for again."""
 MAX_RESULT_BYTES = 50_000_000
-NOTE_KEY = "mcp_cache_note"
 
 _HEAD_CHARS = 300
 _BAD = r"(?:401|403|429|5\d\d)"
@@ -37,8 +33,9 @@ class Verdict(Enum):
     """A task or a request for input, which belongs to one caller."""
 
 
-def judge(reply: Message, line: jsontext.Buffer) -> tuple[Verdict, str]:
+def judge(line: jsontext.Buffer) -> tuple[Verdict, str]:
     """Also gives the start of a failure's text."""
+    reply = parse(line) or Message()
     if not reply.result:
         return Verdict.FAILED, str(dig(reply.error, "message"))[:_HEAD_CHARS]
     fields = fields_of(reply.result)
@@ -83,26 +80,3 @@ def _is_strict(line: jsontext.Buffer) -> bool:
     except ValueError, RecursionError:
         return False
     return True
-
-
-def age_note(age_seconds: float, how: str, can_force: bool) -> str:
-    force = " For a live one, repeat the call with cache_ttl=0." if can_force else ""
-    return f"[Cached answer, {format_duration(age_seconds)} old{how}.{force}]"
-
-
-def with_note(result: bytes, note: str, exempt: bool) -> Json:
-    """Several clients show `structuredContent` instead of the text, so the note goes into both.
-
-    An exempt tool still has its output schema, which another member could break.
-    """
-    fields: Json = fields_of(result)
-    blocks: list[object] = [*jsontext.loads(fields["content"], list[Raw])]
-    structured = fields.get("structuredContent")
-    if isinstance(structured, Raw) and not exempt:
-        if is_object(structured):
-            fields["structuredContent"] = fields_of(structured) | {NOTE_KEY: note}
-        else:  # It has no room for a note, so it becomes text.
-            decoded = Result(result)
-            blocks += [{"type": "text", "text": text} for text in decoded.texts[len(decoded.block_texts) :]]
-            del fields["structuredContent"]
-    return fields | {"content": [*blocks, {"type": "text", "text": note}]}

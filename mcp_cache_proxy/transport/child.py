@@ -5,6 +5,7 @@ import signal
 import time
 from collections.abc import Callable, Sequence
 
+from mcp_cache_proxy.support.surroundings import working_folder
 from mcp_cache_proxy.support.system import ServerProcess
 from mcp_cache_proxy.transport.pipes import Outlet, read_lines
 from mcp_cache_proxy.transport.upstream import Line
@@ -20,7 +21,7 @@ class ChildUpstream:
     def __init__(self, process: ServerProcess, command: Sequence[str]) -> None:
         self.name = os.path.basename(command[0])
         self._process, self._command = process, command
-        self._folder = _working_folder()
+        self._folder = working_folder()
         self._input = Outlet(process.stdin.fileno())
 
     def scope(self, salt: bytes) -> str:
@@ -55,11 +56,3 @@ class ChildUpstream:
             time.sleep(_POLL_SECONDS)
         self._process.kill()
         return status
-
-
-def _working_folder() -> str:
-    """Read at the start, since the folder may be removed while the server runs."""
-    try:
-        return os.path.realpath(os.curdir)
-    except OSError:
-        return ""

@@ -41,6 +41,13 @@ class Ends:
         sent, seen = self.exchange_line(method, params, reply_line(result))
         return sent == seen
 
+    def answer_the_proxy(self, *tools, **result):
+        """Answer the proxy's own request for the list, and give its parameters."""
+        request = json.loads(self.server.read(20))
+        assert (request["method"], request["id"][:10]) == ("tools/list", "mcp-cache-")
+        self.server.write(line(id=request["id"], result={"tools": list(tools)} | result))
+        return request["params"]
+
     def list_tools(self, *tools, **params):
         return self.exchange("tools/list", params, {"tools": list(tools)})["tools"]
 
@@ -59,14 +66,19 @@ class Ends:
 
 
 @contextlib.contextmanager
-def ends(*options, env=None):
+def ends(*options, env=None, listed=True):
+    """`listed` starts with an empty tool list, so that the proxy has no cause to ask for one."""
     with tempfile.TemporaryDirectory() as folder:
         up, down = Path(folder, "up"), Path(folder, "down")
         os.mkfifo(up)
         os.mkfifo(down)
         bridge = ["sh", "-c", 'cat <"$0" & exec cat >"$1"']
         with Client([*bridge, up, down]) as server, Client([MCP_CACHE, *options, *bridge, down, up], env) as client:
-            yield Ends(client, server)
+            both = Ends(client, server)
+            if listed:
+                both.to_server(line(id="first", method="tools/list"))
+                both.to_client(line(id="first", result={"tools": []}))
+            yield both
 
 
 def line(**message):

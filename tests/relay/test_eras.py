@@ -19,7 +19,7 @@ def own_call(both, name, meta=None, **arguments):
 
 
 def test_the_proxy_never_speaks_first():
-    with ends() as both:
+    with ends(listed=False) as both:
         assert both.is_quiet()
         assert not both.client.call("list_responses")["isError"]
         assert both.is_quiet()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.relay.ends import LARGE, SIX, ends, eventually, names, strictly, text_result, tool
+from tests.relay.ends import LARGE, SIX, ends, eventually, line, names, strictly, text_result, tool
 from tests.support.wire import MCP_CACHE, SERVER, proxy, response_id, text_of
 
 SCHEMA = {"type": "object", "properties": {"result": {"type": "string"}}}
@@ -12,7 +12,11 @@ SCHEMA = {"type": "object", "properties": {"result": {"type": "string"}}}
 
 def test_tools_are_added_to_the_first_page_only():
     with ends() as both:
-        first = both.exchange("tools/list", {}, {"tools": [tool("a")], "nextCursor": ""})
+        both.to_server(line(id="page", method="tools/list"))
+        both.server.write(line(id="page", result={"tools": [tool("a")], "nextCursor": ""}))
+        assert both.answer_the_proxy(tool("a"), nextCursor="ours") == {}
+        assert both.answer_the_proxy(tool("b")) == {"cursor": "ours"}
+        first = strictly(both.client.read())["result"]
         assert (names(first["tools"]), first["nextCursor"]) == (["a", *SIX], "")
         assert both.is_untouched("tools/list", {"cursor": ""}, {"tools": [tool("b")], "nextCursor": "2"})
         assert both.is_untouched("tools/list", {"cursor": "2"}, {"tools": []})
@@ -70,9 +74,12 @@ def test_an_exempt_tool_keeps_its_schema_and_results(options, fields):
 
 
 def test_calls_may_come_before_any_list():
-    with ends("--exempt", "raw") as both:
+    with ends("--exempt", "raw", listed=False) as both:
         assert both.is_untouched("tools/call", {"name": "raw"}, text_result(LARGE))
-        summary = both.exchange("tools/call", {"name": "never_listed"}, text_result(LARGE))
+        both.to_server(line(id="call", method="tools/call", params={"name": "never_listed"}))
+        both.server.write(line(id="call", result=text_result(LARGE)))
+        both.answer_the_proxy()
+        summary = strictly(both.client.read())["result"]
         assert both.client.read_back(response_id(summary)) == LARGE
 
 

@@ -1,19 +1,14 @@
-"""The decisions that need a clock or many cases, without I/O."""
+"""The decisions that need many cases."""
 
 import json
 
 import pytest
 
-from mcp_cache_proxy.protocol import messages
-from mcp_cache_proxy.protocol.actions import ToServer
-from mcp_cache_proxy.reuse import memory
+from mcp_cache_proxy.relay.stored_answers import StoredAnswers
+from mcp_cache_proxy.reuse.answers import Answer
 from mcp_cache_proxy.reuse.arguments import Arguments, decode
-from mcp_cache_proxy.reuse.layer import Layer
 from mcp_cache_proxy.reuse.results import Verdict, judge
-from mcp_cache_proxy.reuse.shelf import Shelf
-from mcp_cache_proxy.reuse.steps import Answer, Deliver
 from mcp_cache_proxy.store import FileStore
-from mcp_cache_proxy.support.settings import Settings
 from tests.reuse.helpers import text_result
 
 BODY = "word " * 200
@@ -85,78 +80,16 @@ def test_credentials_are_recognised(arguments, secret):
 )
 def test_what_may_be_kept(result, verdict):
     line = json.dumps({"id": 1, "result": result}).encode()
-    assert judge(messages.parse(line), line)[0] is verdict
-
-
-class Play:
-    def __init__(self, rule):
-        self.layer, self.last_id = Layer(Settings(reuse=(rule,)), "run"), 0
-
-    def call(self, now, tool="fetch", **arguments):
-        """The kinds of step that follow."""
-        self.last_id += 1
-        message = {"id": self.last_id, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
-        return [type(step) for step in self.layer.from_client(messages.encode(message), now)]
-
-    def reply(self, now, request_id=None, **message):
-        line = messages.encode({"id": request_id or self.last_id} | (message or {"result": text_result(BODY)}))
-        return self.layer.from_server(line, now)
-
-
-def test_an_answer_is_fresh_then_stale_then_gone():
-    play = Play("fetch=10/100")
-    play.call(0)
-    play.reply(0)
-    assert [play.call(9), play.call(11), play.call(12)] == [[Deliver], [Deliver, ToServer], [Deliver]]
-    (cancellation,) = play.layer.tick(72)
-    refresh_id = json.loads(cancellation.line)["params"]["requestId"]
-    assert play.reply(73, refresh_id) == []
-    assert [play.call(80), play.call(110)] == [[Deliver], [ToServer]]
-
-
-def test_a_clock_set_back_gives_no_hit():
-    play = Play("fetch=10")
-    play.call(50)
-    play.reply(50)
-    assert play.call(40) == [ToServer]
-
-
-def test_a_back_off_lasts_thirty_seconds():
-    play = Play("fetch=5m")
-    play.call(0)
-    play.reply(0, error={"code": -32603, "message": "broken"})
-    assert [play.call(29), play.call(31)] == [[Deliver], [ToServer]]
-
-
-def test_a_cancelled_write_counts_as_running_for_a_while_and_its_late_end_still_counts():
-    play = Play("fetch=1h")
-    play.call(0, "unlisted")
-    play.layer.from_client(messages.encode({"method": "notifications/cancelled", "params": {"requestId": 1}}), 0)
-    for now in (1, 299, 301):
-        play.layer.tick(now)
-        assert play.call(now) == [ToServer]
-        play.reply(now)
-    assert play.call(302) == [Deliver]
-    play.reply(303, request_id=1)
-    assert play.call(304) == [ToServer]
-
-
-def test_the_least_recently_used_answer_makes_room():
-    play = Play("fetch=1h")
-    for page in range(memory.MAX_ENTRIES + 1):
-        play.call(0, page=page)
-        play.reply(0)
-        play.call(0, page=0)
-    assert [play.call(0, page=page) for page in (0, 1, 2)] == [[Deliver], [ToServer], [Deliver]]
+    assert judge(line)[0] is verdict
 
 
 def test_stored_answers_are_capped_too(tmp_path, monkeypatch):
-    monkeypatch.setattr("mcp_cache_proxy.reuse.shelf.MAX_ENTRIES", 6)
-    monkeypatch.setattr("mcp_cache_proxy.reuse.shelf._TRIM_EVERY", 2)
-    shelf = Shelf(FileStore(tmp_path, 10**9), "0" * 24, 60)
-    stamp = shelf.stamp(frozenset())
+    monkeypatch.setattr("mcp_cache_proxy.relay.stored_answers.MAX_ENTRIES", 6)
+    monkeypatch.setattr("mcp_cache_proxy.relay.stored_answers._TRIM_EVERY", 2)
+    stored = StoredAnswers(FileStore(tmp_path, 10**9), "0" * 24, 60)
+    stamp = stored.stamp(frozenset())
     for page in range(12):
-        newest = shelf.save(Answer(str(page), "fetch", frozenset(), None, page, 60, True, stamp), b"{}", "server")
-        shelf.trim()
-        assert len(shelf.sweep()) <= 6
-    assert newest in shelf.sweep()
+        newest = stored.save(Answer(str(page), "fetch", frozenset(), None, page, 60, True, stamp), b"{}", "server")
+        stored.trim()
+        assert len(stored.sweep()) <= 6
+    assert newest in stored.sweep()

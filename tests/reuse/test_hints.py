@@ -76,8 +76,8 @@ def test_overwriting_and_the_scope_are_asked_for(server):
 )
 def test_all_else_keeps_its_bytes(options, request_part, reply_part):
     session, line = Session(Settings(hint_ttl=options), str), b'{%s,  "id": 1}\n' % reply_part
-    session.from_client(b'{"id": 1, "method": %s}\n' % request_part)
-    assert [action.line for action in session.from_server(line)] == [line]
+    session.from_client(b'{"id": 1, "method": %s}\n' % request_part, 0)
+    assert [action.line for action in session.from_server(line, 0)] == [line]
 
 
 @pytest.mark.parametrize(("options", "reaching"), [([], 5), (["--hint-ttl", "tools/list=5m"], 1)])

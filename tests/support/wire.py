@@ -4,20 +4,22 @@ import contextlib
 import json
 import os
 import re
-import select
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-MCP_CACHE = str(Path(sys.executable).with_name("mcp-cache"))
+from tests.support.pipes import is_readable
+
+MCP_CACHE = shutil.which("mcp-cache", path=Path(sys.executable).parent)
 SERVER = [sys.executable, str(Path(__file__).with_name("server.py"))]
 
 
 class Client:
     def __init__(self, command, env=None, cwd=None):
-        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self._stderr = tempfile.TemporaryFile("a+b")  # noqa: SIM115
         self.process = subprocess.Popen(
             [str(word) for word in command],
             stdin=subprocess.PIPE,
@@ -46,7 +48,8 @@ class Client:
 
     @property
     def stderr(self):
-        return os.pread(self._stderr.fileno(), 1 << 24, 0).decode(errors="replace")
+        self._stderr.seek(0)
+        return self._stderr.read().decode(errors="replace")
 
     def write(self, data):
         self.process.stdin.write(data)
@@ -57,7 +60,7 @@ class Client:
         deadline, searched = time.monotonic() + timeout, 0
         while not (end := self._buffer.find(b"\n", searched) + 1):
             searched = len(self._buffer)
-            if not select.select([self.process.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
+            if not is_readable(self.process.stdout, deadline - time.monotonic()):
                 raise TimeoutError(f"no line in {timeout} s")
             if data := os.read(self.process.stdout.fileno(), 1 << 20):
                 self._buffer += data

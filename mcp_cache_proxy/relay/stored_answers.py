@@ -10,39 +10,43 @@ import contextlib
 import hashlib
 import itertools
 import os
+import threading
 import time
 from dataclasses import replace
 from functools import cache, cached_property
 
+from mcp_cache_proxy.reuse.answers import VALIDATED_SECONDS, Answer, Question, Tag, Validator
 from mcp_cache_proxy.reuse.memory import MAX_ENTRIES
-from mcp_cache_proxy.reuse.steps import Answer, Call, Tag, Validator
 from mcp_cache_proxy.store import Damaged, Entry, Gone, Store
 
 _TRIM_EVERY = 50
+"""Saves between two listings."""
+_NAME_CHARS = 200
 
 
-class Shelf:
+class StoredAnswers:
     """Any call may raise StoreError. Keys and URLs reach the store as salted hashes only."""
 
-    def __init__(self, store: Store, scope: str, ledger_seconds: float) -> None:
-        self._store, self._scope, self._ledger_seconds = store, scope, ledger_seconds
+    def __init__(self, store: Store, scope: str, longest_seconds: float) -> None:
+        self._store, self._scope, self._ledger_seconds = store, scope, max(longest_seconds, VALIDATED_SECONDS)
         self._ledger_id, self._shared, self._own = (f"call_{scope}{kind}" for kind in "0ab")
         self._saves = itertools.count()
+        self.tidying = threading.Lock()
 
     def stamp(self, tags: frozenset[Tag]) -> str:
         # An unreachable store reports no marks, but raises over the token. So the token is read last.
         marks = [self._mark(name) for name in self._names(tags)]
         return _stamp(self._token(), marks)
 
-    def find(self, call: Call, held: Answer | None, stamp: str) -> Answer | None:
+    def find(self, question: Question, held: Answer | None, stamp: str) -> Answer | None:
         """A stored answer that is newer than the one held, or the held one with its result."""
         with contextlib.suppress(Gone, Damaged, KeyError):
             if held and not held.shared:
                 wanted = held.result is None and held.stamp == stamp
                 return replace(held, result=self._store.read(held.stored_id)) if wanted else None
-            if not call.shared:
+            if not question.shared:
                 return None
-            entry = self._store.get(self.shared_id(call.key), renew=False)
+            entry = self._store.get(self.shared_id(question.key), renew=False)
             notes = entry.notes
             if notes["stamp"] != stamp or (held and held.result and held.received_at >= entry.created_at):
                 return None
@@ -51,7 +55,15 @@ class Shelf:
                 return None
             validator = Validator(notes["header"], notes["value"], notes["place"]) if "header" in notes else None
             return Answer(
-                call.key, call.tool, call.tags, result, entry.created_at, entry.ttl_seconds, True, stamp, validator
+                question.key,
+                question.tool,
+                question.tags,
+                result,
+                entry.created_at,
+                entry.ttl_seconds,
+                True,
+                stamp,
+                validator,
             )
         return None
 
@@ -129,8 +141,8 @@ class Shelf:
         return Entry(
             id=id_,
             scope=self._scope,
-            server=server[:200],
-            tool=of.tool[:200] if of else "",
+            server=server[:_NAME_CHARS],
+            tool=of.tool[:_NAME_CHARS] if of else "",
             path=(),
             size_bytes=len(data),
             created_at=of.received_at if of else time.time(),

@@ -6,23 +6,33 @@ import time
 from collections.abc import Callable
 from email.message import Message
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from typing import NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
 from mcp_cache_proxy import __version__
-from mcp_cache_proxy.reuse.steps import Validator
+from mcp_cache_proxy.reuse.answers import Validator
 from mcp_cache_proxy.reuse.urls import DEFAULT_PORTS, Hosts
 
 TIMEOUT_SECONDS = 3
 
 _MAX_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
-_NO_HEAD = (405, 501)
+_NO_HEAD = (HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
+_GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 
 
-def probe(
-    url: str, known: Validator | None, hosts: Hosts, conceal: Callable[[str], str]
-) -> tuple[bool, Validator | None]:
-    """Whether `known` still holds, and the validator that holds now. Any failure gives neither."""
+class Finding(NamedTuple):
+    """Any failure gives the defaults, which say nothing."""
+
+    validator: Validator | None = None
+    """The one that holds now."""
+    unchanged: bool = False
+    changed: bool = False
+    forbids_keeping: bool = False
+
+
+def probe(url: str, known: Validator | None, hosts: Hosts, conceal: Callable[[str], str]) -> Finding:
     deadline = time.monotonic() + TIMEOUT_SECONDS
     with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
         for _ in range(_MAX_REDIRECTS + 1):
@@ -34,12 +44,30 @@ def probe(
             status, headers = _ask("HEAD", url, condition, deadline)
             if status in _NO_HEAD:
                 status, headers = _ask("GET", url, condition, deadline)
-            if status == 304 and condition:
-                return True, known
             if status not in _REDIRECTS or not headers["Location"]:
-                return False, _validator(headers, place) if status == 200 else None
+                return _finding(status, headers, known, place)
             url = urljoin(url, headers["Location"])
-    return False, None
+    return Finding()
+
+
+def _finding(status: int, headers: Message, known: Validator | None, place: str) -> Finding:
+    if status in _GONE:
+        return Finding(changed=known is not None)
+    if status not in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED):
+        return Finding()
+    if "no-store" in _items(headers, "Cache-Control") or "*" in _items(headers, "Vary"):
+        return Finding(forbids_keeping=True)
+    if known is None:
+        return Finding(_validator(headers, place) if status == HTTPStatus.OK else None)
+    version = headers["ETag" if known.header == "If-None-Match" else "Last-Modified"] or known.value
+    changed = known.place != place or version.removeprefix("W/") != known.value.removeprefix("W/")
+    if status == HTTPStatus.NOT_MODIFIED and not changed:
+        return Finding(known, unchanged=True)
+    return Finding(_validator(headers, place), changed=changed)
+
+
+def _items(headers: Message, name: str) -> set[str]:
+    return {item.strip().lower() for value in headers.get_all(name, []) for item in value.split(",")}
 
 
 def _ask(method: str, url: str, condition: dict[str, str], deadline: float) -> tuple[int, Message]:
