@@ -1,6 +1,8 @@
 """`ResultCache`: the library, and the core that the relay and the commands call."""
 
+import copy
 import gc
+import json
 import re
 import sys
 import time
@@ -9,13 +11,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
 
-from mcp_cache_proxy.protocol import messages
+import msgspec
+
 from mcp_cache_proxy.search.semantic import model
 from mcp_cache_proxy.search.text import words
 from mcp_cache_proxy.store import Store, StoreError, open_store
 from mcp_cache_proxy.store.scope import scope_of
 from mcp_cache_proxy.store.usage import Usage
 from mcp_cache_proxy.support import jsontext, log, surroundings, system
+from mcp_cache_proxy.support.client_names import CLIENT_NAMES
+from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.guard import guarded
 from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.support.limits import Limits
@@ -23,7 +28,7 @@ from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.tools import replacing
 from mcp_cache_proxy.tools.arrival import Arrival, Outcome
 from mcp_cache_proxy.tools.context import Context
-from mcp_cache_proxy.tools.definitions import definitions
+from mcp_cache_proxy.tools.definitions import FIND_ARGUMENT, definitions
 from mcp_cache_proxy.tools.injected import ToolCall
 
 _DEFAULTS = Settings()
@@ -47,7 +52,7 @@ class ResultCache:
         tools: Literal["all", "minimal"] = "all",
         model_dir: str | PathLike[str] | None = None,
     ) -> None:
-        """The proxy's options, by their Python names."""
+        """The proxy's options, by their Python names. Raises ValueError."""
         model_path = None if model_dir is None else Path(model_dir)
         settings = Settings(
             cache_dir=Settings().cache_dir if cache_dir is None else Path(cache_dir).expanduser().absolute(),
@@ -63,7 +68,12 @@ class ResultCache:
             model_dir=model_path,
             semantic=model.is_ready(model_path),
         )
-        self.context = Context(settings, open_store(settings), Usage(settings.cache_dir), _own_scope)
+        _check(settings)
+        try:
+            store = open_store(settings)
+        except UserError as error:
+            raise ValueError(f"store_url: {error}") from None
+        self.context = Context(settings, store, Usage(settings.cache_dir), _own_scope)
 
     @classmethod
     def for_server(
@@ -88,11 +98,11 @@ class ResultCache:
     def shrink(self, result: Json, tool: str = "", find: str | None = None, arguments: Json | None = None) -> Json:
         """What to show the model: the result itself if it fits, else its summary. With `find`, that query's answer."""
         arrival = Arrival(
-            line=messages.encode({"id": 0, "result": result}),
+            line=_encoded({"jsonrpc": "2.0", "id": 0, "result": result}) + b"\n",
             limits=self.context.settings.limits(),
             server="library",
             tool=tool,
-            arguments=jsontext.dumps(arguments).encode(),
+            arguments=_encoded(arguments),
             find=find,
         )
         if self.passes(arrival) or (line := self.replace(arrival).line) is None:
@@ -102,7 +112,14 @@ class ResultCache:
 
     def tool_definitions(self) -> list[Json]:
         """The tools to offer the model beside the server's own, as in a `tools/list` result."""
-        return definitions(self.context.settings)
+        return copy.deepcopy(definitions(self.context.settings))
+
+    def with_find(self, definition: Json) -> Json:
+        """One of the server's tools, with the `find` argument unless it has its own. The server must not get it."""
+        schema = definition["inputSchema"]
+        if "find" in (properties := schema.get("properties", {})):
+            return definition
+        return definition | {"inputSchema": schema | {"properties": properties | {"find": dict(FIND_ARGUMENT)}}}
 
     def call_tool(self, name: str, arguments: Json | None = None) -> Json:
         """The result of one of those tools. A mistake in the call is a result with `isError`, for the model to read."""
@@ -151,6 +168,23 @@ class ResultCache:
         sys._clear_internal_caches()
         gc.collect()
         system.release_memory()
+
+
+def _check(settings: Settings) -> None:
+    for name, choices in (("client", CLIENT_NAMES), ("tools", ("all", "minimal"))):
+        if getattr(settings, name) not in (None, *choices):
+            raise ValueError(f"{name} must be one of {', '.join(choices)}")
+    for name in ("max_tokens", "max_bytes", "ttl_seconds", "max_disk_bytes", "chunk_chars"):
+        if (value := getattr(settings, name)) is not None and value <= 0:
+            raise ValueError(f"{name} must be more than zero")
+
+
+def _encoded(value: object) -> bytes:
+    """Values that JSON has no type for, such as an SDK's URLs, become strings."""
+    try:
+        return msgspec.json.encode(value, enc_hook=str)
+    except UnicodeEncodeError:  # A lone surrogate, which only an escape can spell.
+        return json.dumps(value, default=str).encode()
 
 
 def _own_scope(salt: bytes) -> str:

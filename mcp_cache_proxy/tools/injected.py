@@ -101,7 +101,8 @@ class ToolCall:
             page.notice = stack(f"A newer snapshot of this page is {newest}; refs here may be stale.", page.notice)
         text = page.render(self._fits)
         # A program's own advice says what is there.
-        if not page.found and page.mode in ("text", "regex"):
+        if not page.found and page.mode in ("text", "regex") and not response.is_outlined:
+            response.is_outlined = True
             contents = response.examined(lambda document: outline.contents(document, _SHORT_OUTLINE_CHARS))
             if contents and self._fits(longer := f"{text}\nWhat is there:\n{contents}"):
                 return [longer]

@@ -28,6 +28,7 @@ class Summary:
         self.blocks = OtherBlocks(response, self._limits, context)
 
     def overview(self, change: Change | None) -> str:
+        self._response.is_outlined = True
         return self._noted(self._response.examined(lambda document: self._overview(document, change)))
 
     def answer(self, query: str) -> str | None:
@@ -97,6 +98,7 @@ class Summary:
                     return text
             return stack(heading, cause)
 
+        self._response.is_outlined = True
         return self._response.examined(compose)
 
     def _is_no_shorter(self, text: str) -> bool:

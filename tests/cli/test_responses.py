@@ -87,6 +87,33 @@ def test_query_takes_a_file_or_standard_input():
     assert out("query", "-", "$.nextCursor", "--json", stdin=path.read_bytes()) == '["c2"]\n'
 
 
+def test_query_takes_the_one_query_string(stored):
+    assert "line 1" in out("query", stored, "read: line 1")
+    assert f"{TEXT.count('refunded'):,}" in out("query", stored, "refunded | zeppelin")
+    assert out("query", "-", "jq: .a", "--json", stdin=b'{"a": 12.50}') in ("[12.50]\n", "[12.5]\n")
+
+
+def test_sql_as_json_prints_all_the_rows(stored):
+    paid = json.loads(out("query", stored, "sql: select status from t where status = 'paid'", "--json"))
+    assert paid == [{"status": "paid"}] * TEXT.count(",paid,")
+    assert json.loads(out("query", stored, "sql: select 1 a; select 2 b", "--json")) == [[{"a": 1}], [{"b": 2}]]
+
+
+def test_a_file_can_be_joined_with_a_stored_response(stored):
+    join = f"sql: select count(*) n from t join {stored} using (status)"
+    names = b"status,label,rank\npaid,Paid,1\nlost,Lost,2\nheld,Held,3\nvoid,Void,4\nlate,Late,5\n"
+    assert json.loads(out("query", "-", join, "--json", stdin=names)) == [{"n": TEXT.count(",paid,")}]
+
+
+def test_sql_works_on_redis(redis_url):
+    with proxy("--store", redis_url) as client:
+        stored, _ = client.store(TEXT)
+    counted = out(
+        "query", stored, "sql: select count(*) n from t where status = 'paid'", "--json", "--store", redis_url
+    )
+    assert json.loads(counted) == [{"n": TEXT.count(",paid,")}]
+
+
 def test_a_closed_pipe_is_no_error_message(stored):
     done = subprocess.run(["sh", "-c", '"$0" show "$1" --raw | head -c 2', MCP_CACHE, stored], capture_output=True)
     assert (done.stdout, done.stderr) == (b"id", b"")
@@ -127,7 +154,7 @@ def test_totals_are_net_and_outlive_the_entries(home):
         (("query", "missing.csv", "x"), None, "missing.csv: No such file"),
         (("query", "-", "x"), "a\nb\né".encode("utf-16"), "not UTF-8"),
         (("query", "-", "x"), b"", "empty"),
-        (("query", "-", "x", "--mode", "sql"), b"a", "no mode"),
+        (("query", "-", "x", "--mode", "xpath"), b"a", "no mode"),
         (("query", "-", "$[?", "--json"), b"[1]", "Not valid JSONPath"),
         (("list", "--store", "http://me:hunter2@host"), None, "redis://"),
         (("stats", "--nope"), None, "--nope"),

@@ -13,13 +13,13 @@ from mcp_cache_proxy.support import tokens
 CLAUDE_MARGIN = 1.5
 TOKENS = {"claude-code": 25_000, "claude-desktop": 25_000, "cursor": 30_000}
 CAPS = {
-    "claude-code": {"chars": 50_000, "error chars": 11_000},
+    "claude-code": {"chars": 50_000, "error chars": 11_024},
     "claude-desktop": {"chars": 150_000, "whole bytes": 900_000},
     "cursor": {"bytes": 40_000},
     "vscode": {"block chars": 8192},
     "copilot-cli": {"bytes": 20_480},
-    "codex": {"bytes": 48_000},
-    "gemini": {"chars": 40_000},
+    "codex": {"bytes": 47_964},
+    "gemini": {"lone block chars": 39_959, "bytes": 65_000},
     "opencode": {"bytes": 51_200, "lines": 2000},
     "cline": {"chars": 8000},
     "goose": {"block chars": 200_000},
@@ -52,6 +52,7 @@ def excess(result, client, max_tokens=None):
         "chars": chars,
         "error chars": chars if result.get("isError") else 0,
         "block chars": max(len(text.encode("utf-16-le")) // 2 for text in texts),
+        "lone block chars": chars if len(texts) == 1 else 0,
         "bytes": len(joined.encode()),
         "lines": joined.count("\n") + 1,
         "whole bytes": len(json.dumps(result, ensure_ascii=False).encode()),

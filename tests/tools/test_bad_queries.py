@@ -40,7 +40,7 @@ def test_wrong_arguments_are_explained(client, stored):
     mistakes = [
         *({"query": value} for value in (None, "", "  ", ["a"], {"a": 1}, True, "x" * 20_000)),
         *({"limit": value} for value in ("many", -1, 0, 1.5, [], True, "NaN", "inf")),
-        *({"mode": value} for value in ("sql", 7, ["text"], "__init__", "../text")),
+        *({"mode": value} for value in ("xpath", 7, ["text"], "__init__", "../text")),
         *({"response_id": value} for value in (None, "", 7, [stored], "resp_", stored + "0")),
         {"offset": -1},
         {"contextLines": "some"},

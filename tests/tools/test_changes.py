@@ -24,7 +24,7 @@ def report(agent, before, after):
 
 
 def edited(text):
-    return "\n".join(re.findall(r"(?m)^(?:[-+] |In |After ).*", text))
+    return "\n".join(re.findall(r"(?m)^(?:[-+] |In |After |Beside ).*", text))
 
 
 def test_a_repeat_says_that_nothing_changed_and_still_gives_an_outline(agent):

@@ -18,9 +18,9 @@ PAGE = (
 
 
 def test_the_reply_is_a_line_on_the_result_then_its_notes_then_the_answer(agent):
-    first, *notes, count, hit = agent.read(PAGE, find="/Remove item 77./", tool="snapshot").split("\n")[:5]
+    first, *notes, count = agent.read(PAGE, find="/Remove item 77./", tool="snapshot").split("\n")[:4]
     assert response_id(blocks(first))
-    assert "snapshot, 4.8 KB" in first
+    assert "snapshot, 4.7 KB" in first
     assert notes == ["Page URL: https://shop.example/cart", "Page Title: Your cart"]
     assert count.startswith("1 match")
 

@@ -28,8 +28,8 @@ def boundary(both, size, make=cheap, **fields):
         ("cursor", ["cursor-vscode", "Cursor"], 40_000),
         ("vscode", ["Visual Studio Code", "Visual Studio Code - Insiders"], 8192),
         ("copilot-cli", ["copilot-cli", "github-copilot-developer"], 20_480),
-        ("codex", ["codex-mcp-client"], 48_000),
-        ("gemini", ["gemini-cli-mcp-client"], 40_000),
+        ("codex", ["codex-mcp-client"], 47_964),
+        ("gemini", ["gemini-cli-mcp-client"], 39_959),
         ("opencode", ["opencode"], 51_200),
         ("cline", ["Cline", "@cline/core"], 8000),
     ],
@@ -84,7 +84,7 @@ def test_bytes_characters_and_lines_are_each_counted_as_the_client_does():
         assert boundary(both, 2000, lambda size: "\n".join("a" * size)) == (True, False)
         assert boundary(both, 2000, lambda size: "\n" * (size - 1)) == (True, False)
         greet(both, "claude-code")
-        assert boundary(both, 11_000, isError=True) == (True, False)
+        assert boundary(both, 11_024, isError=True) == (True, False)
 
 
 def test_blocks_count_together_unless_the_cap_is_for_each():

@@ -6,9 +6,10 @@ import json
 import random
 
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from tests.support.wire import cli, proxy, response_id, text_of
+from tests.tools.library import Agent, blocks
 
 
 def encoded(image, kind="PNG"):
@@ -75,3 +76,35 @@ def test_a_heavy_picture_is_shrunk_and_its_original_stored():
     assert len(json.dumps(summary)) < 900_000
     assert pictures(summary)[0].width >= 600
     assert json.loads(cli("show", response_id(summary), "--wire").stdout)["result"] == result
+
+
+def two_tone(width, height):
+    """Dark on the left, light on the right, and too grainy to compress."""
+    grain = noise(width, height).convert("L").point(lambda value: value // 4)
+    grain.paste(grain.crop((0, 0, width // 2, height)).point(lambda value: value + 170), (width // 2, 0))
+    return grain
+
+
+def shrunk(image, kind, **options):
+    image.save(out := io.BytesIO(), kind, **options)
+    block = {"type": "image", "mimeType": f"image/{kind.lower()}", "data": base64.b64encode(out.getvalue()).decode()}
+    with Agent(max_bytes=100_000) as agent:
+        reply = agent.give(blocks(block))
+    assert response_id(reply)
+    return pictures(reply)[0].convert("L").resize((2, 2))
+
+
+def test_a_shrunk_photo_stands_upright():
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    seen = shrunk(two_tone(1200, 800), "JPEG", exif=exif)
+    assert max(seen.getpixel((0, 0)), seen.getpixel((1, 0))) < 80 < min(seen.getpixel((0, 1)), seen.getpixel((1, 1)))
+
+
+def test_a_shrunk_picture_of_sixteen_bits_keeps_its_tones():
+    seen = shrunk(two_tone(600, 400).convert("I").point(lambda value: value * 256).convert("I;16"), "PNG")
+    assert 10 < seen.getpixel((0, 0)) < 80 < seen.getpixel((1, 0)) < 230
+
+
+def test_a_picture_that_was_sent_twice_comes_once(agent):
+    result = image_result(noise(200, 150))
+    assert len(pictures(agent.give(result | {"structuredContent": {"png": result["content"][1]["data"]}}))) == 1

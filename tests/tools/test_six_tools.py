@@ -140,3 +140,18 @@ def test_refreshing_and_searching_restart_an_entrys_life():
             time.sleep(0.4)
         assert set(ids_in(client.call("list_responses"))) == {refreshed, searched}
         assert client.call("refresh_response", response_id=unused)["isError"]
+
+
+def test_an_unknown_argument_is_named(agent):
+    stored = agent.store(LARGE)
+    reply = agent.call_tool("get_chunk", {"response_id": stored, "chunk_number": 0, "start_line": 1500})
+    assert text_of(reply).startswith("Ignored: start_line. get_chunk takes response_id, chunk_number")
+    assert agent.ask(stored, "walrus", max_results=3).startswith("Ignored: max_results.")
+    assert "Ignored" not in agent.ask(stored, "walrus", context_lines=1, wait_for_previous=False)
+
+
+def test_a_search_without_a_hit_gives_the_outline_unless_that_was_given(agent):
+    summarised, asked = agent.store(json.dumps(ORDERS)), agent.store(json.dumps(ORDERS), find="refunded")
+    assert "sku" not in agent.ask(summarised, "zeppelin")
+    assert "sku" in agent.ask(asked, "zeppelin")
+    assert "sku" not in agent.ask(asked, "zeppelin")

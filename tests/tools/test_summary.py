@@ -1,23 +1,20 @@
 """What stands in for an oversized result, and the definitions that come with it."""
 
-import ast
 import base64
 import json
 import random
 import re
+import subprocess
 
 import pytest
 
+from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.tools.definitions import FIND_ARGUMENT, definitions
 from tests.relay.ends import LARGE, SIX, names, text_result
+from tests.support.payloads import PAYLOADS, payload
 from tests.support.wire import proxy, response_id, text_of
+from tests.tools.library import calls_in
 from tests.tools.measures import SENTENCES, count, orders, prose
-
-
-def calls_in(text):
-    """The calls that a reply spells out."""
-    for found in re.finditer(rf"\b({'|'.join(SIX)})\(.*\)", text):
-        call = ast.parse(found[0], mode="eval").body
-        yield found[1], {word.arg: json.loads(ast.get_source_segment(found[0], word.value)) for word in call.keywords}
 
 
 def test_the_definitions_are_short_and_plain_enough_for_every_client():
@@ -33,6 +30,38 @@ def test_the_definitions_are_short_and_plain_enough_for_every_client():
         assert schema["type"] == "object"
         assert not schema.keys() & {"oneOf", "anyOf", "allOf"}
         assert set(schema.get("required", [])) <= set(schema["properties"])
+
+
+@pytest.mark.parametrize("tools", ["all", "minimal"])
+def test_the_definitions_teach_the_whole_query_string(tools):
+    spelled = json.dumps(definitions(Settings(tools=tools, semantic=True)), separators=(",", ":"))
+    assert len(spelled) <= 2400
+    assert all(
+        form in spelled for form in ("find", " | ", "/regex/", "$.", "jq:", "sql:", "css:", "read:", "semantic:")
+    )
+    assert len(json.dumps({"find": FIND_ARGUMENT})) <= 130
+
+
+def test_the_shell_hint_runs_whatever_the_path(tmp_path):
+    with proxy("--cache-dir", tmp_path / "it's a $folder") as client:
+        command = client.store(LARGE)[1].partition("In a shell: ")[2]
+    assert subprocess.run(["/bin/sh", "-c", command], capture_output=True, env={"PATH": ""}).stdout.decode() == LARGE
+
+
+def test_the_summary_of_a_table_gives_its_columns_and_suggests_sql(agent):
+    summary = agent.read(json.dumps(orders(900)))
+    assert re.search(r"SQL table t .*900 rows.*: id integer, sku text, status text, total number", summary)
+    ((name, arguments),) = calls_in(summary)
+    assert arguments["query"].startswith("sql: ")
+    assert "refunded,9" in text_of(agent.call_tool(name, arguments))
+
+
+@pytest.mark.parametrize("kind", PAYLOADS)
+def test_the_call_that_is_suggested_for_each_format_finds_something(agent, kind):
+    ((name, arguments),) = calls_in(agent.read(payload(kind, 30_000)))
+    reply = agent.call_tool(name, arguments)
+    assert not reply["isError"], (arguments, reply)
+    assert not re.match(r"0 |No ", text_of(reply)), (arguments, reply)
 
 
 def test_a_summary_gives_size_tokens_chunks_and_a_preview():
