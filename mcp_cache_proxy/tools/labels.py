@@ -41,7 +41,7 @@ def fetched(arguments: Buffer) -> str:
 def title_of(document: Document) -> str:
     notes = (part.text for part in document.parts if isinstance(part, Note))
     in_notes = (found[1] for note in notes if (found := _PAGE_TITLE.search(note)))
-    return one_line(getattr(document.main, "title", "") or next(in_notes, ""), _VALUE_CHARS)
+    return one_line(document.main.title or next(in_notes, ""), _VALUE_CHARS)
 
 
 def _label(name: str, value: object) -> str:

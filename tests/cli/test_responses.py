@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from mcp_cache_proxy.cli import SUBCOMMANDS
+from tests.store.servers import RedisServer
 from tests.support.fixtures import SAMPLES
 from tests.support.payloads import QUESTION, payload
 from tests.support.wire import MCP_CACHE, cli, proxy, text_of
@@ -103,6 +104,13 @@ def test_a_file_can_be_joined_with_a_stored_response(stored):
     join = f"sql: select count(*) n from t join {stored} using (status)"
     names = b"status,label,rank\npaid,Paid,1\nlost,Lost,2\nheld,Held,3\nvoid,Void,4\nlate,Late,5\n"
     assert json.loads(out("query", "-", join, "--json", stdin=names)) == [{"n": TEXT.count(",paid,")}]
+
+
+@pytest.fixture
+def redis_url():
+    pytest.importorskip("redis", reason="needs the redis extra")
+    with RedisServer() as server:
+        yield server.url
 
 
 def test_sql_works_on_redis(redis_url):

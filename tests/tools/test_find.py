@@ -11,7 +11,8 @@ from tests.tools.measures import excess, orders, prose
 
 ORDERS = json.dumps(orders(300))
 PAGE = (
-    "### Page\n- Page URL: https://shop.example/cart\n- Page Title: Your cart\n### Snapshot\n```yaml\n- main [ref=e1]:\n"
+    "### Page\n- Page URL: https://shop.example/cart\n- Page Title: Your cart\n"
+    "### Snapshot\n```yaml\n- main [ref=e1]:\n"
     + lines(lambda n: f'  - button "Remove item {n}" [ref=e{n + 2}]', 120)
     + "```"
 )

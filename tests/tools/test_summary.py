@@ -11,7 +11,7 @@ import pytest
 from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.tools.definitions import FIND_ARGUMENT, definitions
 from tests.relay.ends import LARGE, SIX, names, text_result
-from tests.support.payloads import PAYLOADS, payload
+from tests.support.payloads import FORMATS, payload
 from tests.support.wire import proxy, response_id, text_of
 from tests.tools.library import calls_in
 from tests.tools.measures import SENTENCES, count, orders, prose
@@ -56,7 +56,7 @@ def test_the_summary_of_a_table_gives_its_columns_and_suggests_sql(agent):
     assert "refunded,9" in text_of(agent.call_tool(name, arguments))
 
 
-@pytest.mark.parametrize("kind", PAYLOADS)
+@pytest.mark.parametrize("kind", FORMATS)
 def test_the_call_that_is_suggested_for_each_format_finds_something(agent, kind):
     ((name, arguments),) = calls_in(agent.read(payload(kind, 30_000)))
     reply = agent.call_tool(name, arguments)
