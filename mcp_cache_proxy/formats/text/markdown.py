@@ -1,11 +1,16 @@
 """Markdown, reStructuredText, manual pages, and prose with underlined or numbered headings."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
-from mcp_cache_proxy.documents.part import Trail
+from mcp_cache_proxy.documents.address import Address, Lines
+from mcp_cache_proxy.documents.part import Focus, Passage, Trail
 from mcp_cache_proxy.documents.sections import Aside, Nesting, Sectioned
+from mcp_cache_proxy.documents.table import Table
+from mcp_cache_proxy.formats.tables.finding import tables_in
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
@@ -25,7 +30,7 @@ _FRONT_MATTER = re.compile(r"---\n(?:[\w#-].*\n|\s.*\n){1,100}?---(?=\n)")
 _OPENING = re.compile(r"(?m)^(?!Contents of )[^\W\d_].{40}(?:.|\n(?![\n#])){0,400}")
 _RECOGNISED_WITHIN, _OPENING_WITHIN = 200_000, 4000
 _LONGEST_TITLE = 300
-_LAST_HASH_LEVEL = 6
+_LAST_HASH_LEVEL, _NO_LEVEL = 6, sys.maxsize
 _FEWEST_TITLES, _USUAL_TITLE_CHARS = 4, 22
 
 type _Heading = tuple[int, int, str]
@@ -50,7 +55,29 @@ class Markdown(Sectioned):
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
         nesting = Nesting()
-        return [(start, nesting.open(level, title)) for start, level, title in self._headings]
+        rows = ((start, _NO_LEVEL, "") for start in self._row_edges)
+        return [(start, nesting.open(level, title)) for start, level, title in sorted([*self._headings, *rows])]
+
+    @property
+    def title(self) -> str:
+        return self._headings[0][2] if self._headings else ""
+
+    @cached_property
+    def tables(self) -> Sequence[Table]:
+        return tables_in(self.text, self.first_line)
+
+    def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
+        start, end = self.layout.starts[index : index + 2]
+        if not (header := self._row_edges.get(start)):
+            return super().show(index, focus, room, taken)
+        row = self.excerpt(start, end, focus)
+        return Passage(self.locator(self.line_at(start)), row, [index], header, self.trail(index))
+
+    def readable(self) -> str:
+        return self._without_links
+
+    def address_at(self, offset: int) -> Address:
+        return self.locator(self._without_links.count("\n", 0, offset))
 
     def outline(self, room: int) -> str:
         first_line = self.text[:_LONGEST_TITLE].partition("\n")[0]
@@ -64,6 +91,26 @@ class Markdown(Sectioned):
     @cached_property
     def _headings(self) -> list[_Heading]:
         return [(start, level, _plain(title)) for start, level, title in _headings(self.body)]
+
+    @cached_property
+    def _row_edges(self) -> dict[int, str]:
+        """Where each row of a table starts, with the table's header, and where each table ends. A row is a passage."""
+        starts = [0, *(found.end() for found in re.finditer("\n", self.body)), len(self.body)] if self.tables else []
+        edges: dict[int, str] = {}
+        for table in self.tables:
+            header = f"| {' | '.join(table.names)} |"
+            for row in map(table.address_of, range(len(table.rows))) if table.address_of else ():
+                if isinstance(row, Lines):
+                    edges[starts[row.first - self.first_line]] = header
+                    edges.setdefault(starts[row.last - self.first_line + 1], "")
+        return edges
+
+    @cached_property
+    def _without_links(self) -> str:
+        """The body without the brackets around its links."""
+        body = self.body
+        ends = (at for aside in self.asides for at in (aside.link_start or 0, aside.at - 1) if body[at] in "[]")
+        return "".join(body[after + 1 : before] for after, before in pairwise([-1, *ends, len(body)]))
 
     @cached_property
     def _without_targets(self) -> tuple[str, list[Aside]]:
