@@ -1,7 +1,7 @@
 """The ways in which numbers and times are spelled. A column is read in one way throughout, or not at all."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from functools import cache
@@ -65,6 +65,21 @@ def all_match(pattern: str, cells: Collection[str]) -> bool:
 
 def is_number(cell: str) -> bool:
     return re.fullmatch(_NUMBER, cell) is not None
+
+
+def are_evidently_whole(cells: Sequence[str], example: str) -> bool | None:
+    """For the usual column, in one pass: None unless each cell is empty or a number that plainly loses nothing.
+
+    That is so of short numbers that all have as many decimals as the example, or that are not padded with zeros.
+    """
+    joined, decimals = "\n".join(cells) + "\n", len(example.partition(".")[2])
+    if not is_number(example) or joined.count("\n") != len(cells):
+        return None
+    short, any_decimals = r"-?(?:0|[1-9][0-9]{0,7}+)", r"(?:\.(?:0|[0-9]++(?<!0)))?"
+    patterns = [(r"-?(?:0|[1-9][0-9]{0,17}+)", True), (short + any_decimals, False)]
+    if 0 < decimals < EXACT_DIGITS // 2:
+        patterns.insert(0, (rf"{short}\.[0-9]{{{decimals}}}", False))
+    return next((whole for pattern, whole in patterns if re.fullmatch(rf"(?:(?:{pattern})?\n)*+", joined)), None)
 
 
 def read_numbers(cells: Collection[str]) -> tuple[bool, Plain] | None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, Literal, cast
 
 from msgspec import Struct, field
@@ -47,9 +47,14 @@ class ColumnType(Struct, frozen=True):
         return self.members[""]
 
 
+_TEXT = ColumnType("text")
+
+
 def type_of(cells: Sequence[Any], declared: Kind | None = None, depth: int = 0) -> ColumnType:
     """`declared` is taken for a column without values, and `text` always."""
-    classes = set(map(type, cells)) - {type(None)}
+    every_class = set(map(type, cells))
+    classes = every_class - {type(None)}
+    glance = cells[:: len(cells) // _GLANCE_CELLS + 1]
     if classes & {dict, list}:
         return _nested(cells, classes, depth)
     if declared == "text" or not classes:
@@ -60,9 +65,16 @@ def type_of(cells: Sequence[Any], declared: Kind | None = None, depth: int = 0) 
         return ColumnType("integer" if max(map(abs, filter(None, cells)), default=0) < 2**63 else "text")
     if classes <= {int, float, Decimal}:
         return ColumnType("number")
+    seen = {spelling_of(cell) for cell in glance if cell is not None} - MISSING
+    if len(glance) < len(cells) and seen and _spelled(set(seen), seen, None) == _TEXT:
+        return _TEXT
+    if seen and every_class == {str}:
+        are_whole = spellings.are_evidently_whole(cells, min(seen))
+        if are_whole is not None:
+            return ColumnType("integer" if are_whole else "number", {"": None} if "" in cells else {})
     distinct = set(cells) if classes == {str} else {spelling_of(cell) for cell in cells if cell is not None}
     distinct.discard(None)
-    return _spelled(distinct, declared)
+    return _spelled(distinct, seen, declared)
 
 
 def spelling_of(cell: object) -> str:
@@ -91,11 +103,12 @@ def _nested(cells: Sequence[Any], classes: set[type], depth: int) -> ColumnType:
     return ColumnType(kind, members={name: type_of(members_of(cells, kind, name), None, depth + 1) for name in names})
 
 
-def _spelled(distinct: set[str], declared: Kind | None) -> ColumnType:
+def _spelled(distinct: set[str], glance: set[str], declared: Kind | None) -> ColumnType:
+    """`glance` is a few of the distinct cells, and no gap."""
     gaps: dict[str, str | None] = dict.fromkeys(distinct & MISSING)
     distinct -= MISSING
     if not distinct:
-        return ColumnType(declared, gaps) if declared else ColumnType("text")
+        return ColumnType(declared, gaps) if declared else _TEXT
     if distinct <= _BOOLEANS:
         return ColumnType("boolean", gaps | {cell: cell.lower() for cell in distinct})
     try:
@@ -107,22 +120,21 @@ def _spelled(distinct: set[str], declared: Kind | None) -> ColumnType:
         if times := spellings.read_times(distinct):
             kind, plain, in_utc = times
             return ColumnType(cast(Kind, kind), gaps | plain, in_utc=in_utc)
-        _check_for_near_misses(distinct)
+        _check_for_near_misses(distinct, glance or distinct)
     except Ambiguous as doubt:
         return ColumnType("text", odd_cell=doubt.cell, reason=doubt.reason)
-    return ColumnType("text")
+    return _TEXT
 
 
 _AMOUNT = r"[-+(]?[$€£¥]? ?-?\d[\d,. ]{0,24}\)? ?(?:%|[$€£¥]|[A-Za-z]{1,3})?"
 _LIKE_A_DATE = r"\d{1,4}[./-]\d\d?[./-]\d\d|\d\d?[ -]\w{3,9}[ -]\d\d|\w{3,9} \d\d?,? \d{4}"
 
 
-def _check_for_near_misses(distinct: Collection[str]) -> None:
+def _check_for_near_misses(distinct: Collection[str], glance: Collection[str]) -> None:
     """Raises Ambiguous for text that a reader would take for numbers or dates, and so would sort wrongly."""
-    glance = list(islice(distinct, _GLANCE_CELLS))
     if sum(map(spellings.is_number, glance)) * 2 >= len(glance):
         odd = min((cell for cell in distinct if not spellings.is_number(cell)), default=None)
-        raise Ambiguous(odd, "is no plain number") if odd else Ambiguous(max(distinct, key=len), "is too long")
+        raise Ambiguous(odd, "is no plain number") if odd else Ambiguous(max(sorted(distinct), key=len), "is too long")
     if spellings.all_match(_AMOUNT, glance):
         odd = min(cell for cell in distinct if not spellings.is_number(cell))
         raise Ambiguous(odd, "has a unit or a leading sign or zero, or can be read as more than one number")

@@ -57,6 +57,9 @@ class Table:
         """A whole column, as it is spelled."""
         return self._columns[column] if column < len(self._columns) else [None] * len(self.rows)
 
+    def read(self, columns: Iterable[int]) -> None:
+        """Says which columns will be asked for. A table that can spare itself the others does."""
+
     def type(self, column: int) -> ColumnType:
         if column not in self._types:
             self._types[column] = type_of(self.cells(column), self._details.get("types", {}).get(self.names[column]))

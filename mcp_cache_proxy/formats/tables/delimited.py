@@ -3,7 +3,9 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from mcp_cache_proxy.formats.tables.judging import Verdict, has_figures, judge, starts_another_table
 from mcp_cache_proxy.formats.tables.layout import JUDGED_ROWS, Cells, Layout, Splitter
@@ -51,15 +53,14 @@ class _Delimited(Splitter):
             return super().rows(rows)
         return list(map(self._tidy, split)) if len(split) == len(rows) else super().rows(rows)
 
-    def column(self, rows: Sequence[str], at: int) -> Cells | None:
-        if self.width:
-            return None
+    def columns(self, rows: Sequence[str], wanted: Sequence[int]) -> list[Cells]:
         quoted = iter(self.rows([row for row in rows if '"' in row]))
-        delimiter, after = self.delimiter, at + 1
-        try:
-            return [next(quoted)[at] if '"' in row else row.split(delimiter, after)[at].strip() for row in rows]
-        except IndexError:
-            return None
+        delimiter, cuts = self.delimiter, max(wanted) + 1
+        if not self.width:
+            split: list[Any] = [next(quoted) if '"' in row else row.split(delimiter, cuts) for row in rows]
+            with suppress(IndexError):
+                return [[cells[at].strip() for cells in split] for at in wanted]
+        return super().columns(rows, wanted)
 
     def count(self, row: str) -> int:
         """How many cells it has, given that its quotes come in pairs."""

@@ -126,6 +126,8 @@ def _adds_up(layout: Layout, row: int, cells: Sequence[str]) -> bool:
 
 def _is_units(cells: Cells, holds: list[str]) -> bool:
     filled = [(cell, kind) for cell, kind in zip(cells, holds, strict=False) if cell and _is_filled(cell)]
+    if not filled:  # Dashes, for figures without a unit.
+        return "-" in cells
     units = [cell for cell, kind in filled if kind == "number"]
     if not units or any(_sort(cell) != "text" for cell, _ in filled):
         return False

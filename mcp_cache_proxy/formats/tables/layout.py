@@ -1,8 +1,7 @@
 """One table as it is written in lines of text, and the `Table` that reads its cells from them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Unpack
 
@@ -16,8 +15,8 @@ JUDGED_ROWS = 30
 """So many rows are looked at to tell what a line above or below them is."""
 
 _QUOTED_CHARS = 60
-_COLUMNS_ONE_BY_ONE = 3
-"""Splitting off one column takes a third of the time of splitting off all."""
+_ROWS_AT_ONCE = 1000
+"""So many are taken apart together: their cells fit in the processor's cache."""
 
 
 class Splitter:
@@ -29,9 +28,9 @@ class Splitter:
     def rows(self, rows: Sequence[str]) -> list[Cells]:
         return list(map(self.cells, rows))
 
-    def column(self, rows: Sequence[str], at: int) -> Cells | None:
-        """One cell of each row, if there is a quicker way to that than taking all apart."""
-        return None
+    def columns(self, rows: Sequence[str], wanted: Sequence[int]) -> list[Cells]:
+        columns = list(zip_longest(*self.rows(rows), fillvalue=""))
+        return [columns[at] if at < len(columns) else [""] * len(rows) for at in wanted]
 
     def compact(self, row: str) -> str:
         """Without padding that tells a reader nothing."""
@@ -97,17 +96,20 @@ class _Written(Table):
     def __init__(self, names: list[str], rows: Sequence[str], splitter: Splitter, **details: Unpack[Details]) -> None:
         super().__init__(names, rows, **details)
         self._splitter = splitter
-        self._single: dict[int, Cells] = {}
+        self._read: dict[int, list[str | None]] = {}
 
     def cells(self, column: int) -> Sequence[Any]:
-        is_worth_it = len(self._single) < _COLUMNS_ONE_BY_ONE and self.sample is not self
-        if column not in self._single and is_worth_it and (cells := self._splitter.column(self.rows, column)):
-            self._single[column] = cells
-        return self._single.get(column) or super().cells(column)
+        if column not in self._read:
+            self.read(range(len(self.names)))
+        return self._read[column]
 
-    @cached_property
-    def _columns(self) -> Sequence[Sequence[Any]]:
-        return list(zip_longest(*self._splitter.rows(self.rows), fillvalue=""))
+    def read(self, columns: Iterable[int]) -> None:
+        wanted: dict[int, list[str | None]] = {column: [] for column in columns if column not in self._read}
+        for start in range(0, len(self.rows) if wanted else 0, _ROWS_AT_ONCE):
+            some = self._splitter.columns(self.rows[start : start + _ROWS_AT_ONCE], list(wanted))
+            for cells, more in zip(wanted.values(), some, strict=True):
+                cells += more
+        self._read |= wanted
 
     def _every(self, step: int) -> Table:
         return Table(self.names, self._splitter.rows(self.rows[::step]))

@@ -206,7 +206,9 @@ class _Run:
 
 def _behind(sources: Sequence[Source], name: str, names: set[str]) -> list[Source]:
     """Those that a column of the answer may have come from, the likeliest first."""
-    return sorted(sources, key=lambda source: (source.path[-1] not in names, name not in source.path))
+    named = [source for source in sources if source.path[-1] in names]
+    likely = named or [source for source in sources if name in source.path or names & set(source.path)]
+    return sorted(likely or sources, key=lambda source: name not in source.path)
 
 
 def _first_of(found: Iterator[str]) -> list[str]:

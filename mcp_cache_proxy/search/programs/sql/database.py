@@ -32,6 +32,8 @@ _LOCK = """
     set lock_configuration = true;
 """
 _MEMORY_BYTES, _BYTES_PER_CHAR = 400_000_000, 20
+_CELLS_AT_ONCE = 2000
+"""DuckDB reads many short arrays four times as fast as one long one."""
 _SQL_TYPES = {"text": "VARCHAR", "integer": "BIGINT", "number": "DOUBLE"}
 
 
@@ -69,19 +71,13 @@ class Database:
         loaded = self._loaded.setdefault(table, {})
         if not (wanted := [column for column in columns if column not in loaded]):
             return
-        holder, arguments = f"loaded_{next(self._numbers)}", []
-        for column in wanted:
-            column_type = table.type(column)
-            cells = table.cells(column)
-            if column_type.kind != "text" or set(map(type, cells)) - {str, type(None)}:
-                cells = list(map(plain, cells)) if (plain := _converter(column_type)) else cells
-            if table.empty_is_null and "" in cells:
-                cells = [None if cell == "" else cell for cell in cells]
-            arguments.append(encode(cells).decode())
-        # A list's type is given as text: it holds names from the data.
-        shapes = (_literal(dumps([_sql_type(table.type(column))])) for column in wanted)
-        lists = (f"unnest(from_json_strict(?, {shape})) as c{at}" for at, shape in zip(wanted, shapes, strict=True))
-        _run(self._connection, f"create table {holder} as select {', '.join(lists)}", *arguments)
+        table.read(wanted)
+        holder = f"loaded_{next(self._numbers)}"
+        shapes = {column: _literal(dumps([_sql_type(table.type(column))])) for column in wanted}
+        cells = ", ".join(f"unnest(from_json_strict(c{at}, {shape})) as c{at}" for at, shape in shapes.items())
+        arrays = ", ".join(f"unnest(?::varchar[]) as c{column}" for column in wanted)
+        arguments = (_json_arrays(table, column) for column in wanted)
+        _run(self._connection, f"create table {holder} as select {cells} from (select {arrays})", *arguments)
         loaded |= dict.fromkeys(wanted, holder)
 
     @contextmanager
@@ -106,8 +102,18 @@ class Database:
         return f"select {columns} from {' positional join '.join(f'main.{holder}' for holder in set(loaded.values()))}"
 
 
-def _run(connection: DuckDBPyConnection, statement: str, *arguments: str) -> list[Any]:
+def _run(connection: DuckDBPyConnection, statement: str, *arguments: object) -> list[Any]:
     return connection.execute(statement, arguments).fetchall()
+
+
+def _json_arrays(table: Table, column: int) -> list[str]:
+    column_type, cells = table.type(column), table.cells(column)
+    is_all_text = column_type.kind == "text" and set(map(type, cells)) <= {str, type(None)}
+    if not is_all_text and (plain := _converter(column_type)):
+        cells = list(map(plain, cells))
+    if table.empty_is_null and column_type.kind == "text" and "" in cells:
+        cells = [cell or None for cell in cells]
+    return [encode(cells[at : at + _CELLS_AT_ONCE]).decode() for at in range(0, len(cells), _CELLS_AT_ONCE)]
 
 
 def _literal(text: str) -> str:

@@ -51,12 +51,13 @@ class Source:
     def spellings(self) -> dict[Any, str]:
         """For each value, how its cells spell it. Numbers are in plain digits."""
         plain = self.column.plain
-        cells = set(map(str, self.cells())) - MISSING
         if self.column.kind == "number":
-            numbers = (plain.get(cell) or cell for cell in cells)
-            return {float(number): number for number in numbers}
+            cells = map(str, self.cells())
+            numbers = (plain.get(cell, cell) or "" for cell in cells) if plain else cells
+            # The others come out as they are spelled anyway.
+            return {float(each): each for each in numbers if each[-1:] == "0" or len(each) > _SURE_DIGITS}
         spellings: dict[Any, str] = {}
-        for cell in cells:
+        for cell in set(self.cells()) - {None, *MISSING}:
             value = _READERS[self.column.kind](plain.get(cell) or cell)
             # One moment in two zones: either spelling could be that of another row.
             spellings[value] = "" if value in spellings else cell
