@@ -56,6 +56,8 @@ class Layout(NamedTuple):
 
 
 class Sectioned(Part):
+    has_gaps = False
+    """Whether the body leaves out stretches of the text, so that a section may be longer than it seems."""
     has_asides = False
 
     @cached_property
@@ -78,6 +80,10 @@ class Sectioned(Part):
     def locator(self, line: int) -> Address:
         """Where a line of the body, counted from 0, is to be found."""
         return Lines(line + self.first_line, line + self.first_line)
+
+    def locate(self, offset: int) -> Address:
+        """Where a character of the body is to be found."""
+        return self.locator(self.line_at(offset))
 
     def section_address(self, start: int, end: int) -> Address:
         """What reads the section between these offsets, and no other."""
@@ -139,7 +145,7 @@ class Sectioned(Part):
             stop += 1
         base, text = starts[first], self.body[starts[first] : starts[stop]]
         if len(text) > room and "\n" not in text[:-1] and not (self.opens(first) and text.endswith("\n")):
-            room = room if self.asides else min(room, SNIPPET_CHARS)
+            room = min(room, SNIPPET_CHARS) if self.verbatim else room
         low, high = frame(text, start - base, end - base, room)
         if spent := sum(
             len(aside.text) for aside in self.asides_in(base + low, base + high) if aside.link_start is None
@@ -148,15 +154,15 @@ class Sectioned(Part):
         low, high = base + low, base + high
         covers = range(self.passage_at(low), self.passage_at(high - 1) + 1)
         shown = self._with_section_marks(index, low, high, self.excerpt(low, high, focus))
-        return Passage(self.locator(self.line_at(start)), shown, covers, trail=self.trail(index))
+        return Passage(self.locate(start), shown, covers, trail=self.trail(index))
 
     def show_lines(self, index: int, focus: Focus, count: int, room: int) -> Passage:
         start, end = self.match(index, focus, room)
         shown = self.excerpt(*lines_around(self.body, start, end, count, room), focus)
-        return Passage(self.locator(self.line_at(start)), shown, trail=self.trail(index))
+        return Passage(self.locate(start), shown, trail=self.trail(index))
 
     def address(self, index: int, focus: Focus) -> Address:
-        return self.locator(self.line_at(self.match(index, focus, _MATCH_CHARS)[0]))
+        return self.locate(self.match(index, focus, _MATCH_CHARS)[0])
 
     def match(self, index: int, focus: Focus, size: int) -> tuple[int, int]:
         """The span of the body that is the best match to start in this passage."""
@@ -182,7 +188,7 @@ class Sectioned(Part):
         return self.asides[first:stop]
 
     def with_asides(self, low: int, high: int, asides: Iterable[Aside]) -> str:
-        pieces = []
+        pieces: list[str] = []
         for aside in asides:
             pieces += self.body[low : aside.at], aside.text
             low = aside.at
@@ -226,7 +232,7 @@ class Sectioned(Part):
             shown = f"…\n{shown}"
         if high < end and (lines := self.line_at(end - 1) - self.line_at(high - 1)):
             where = f"; read: {self.place(self.section_address(start, end))}" if self.trail(index) else ""
-            shown += f"\n… {plural(lines, 'more line')}{where}"
+            shown += f"\n… {'more' if self.has_gaps else plural(lines, 'more line')}{where}"
         return shown
 
     def _extent(self, index: int) -> range:

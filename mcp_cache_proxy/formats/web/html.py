@@ -1,247 +1,164 @@
 """HTML pages and fragments."""
 
 import re
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
-from mcp_cache_proxy.documents.address import Address, parse
-from mcp_cache_proxy.documents.part import Example
-from mcp_cache_proxy.documents.sections import aside
+from mcp_cache_proxy.documents.address import Address, Name, Selector
+from mcp_cache_proxy.documents.part import Example, Passage
 from mcp_cache_proxy.formats.looks import HEAD_CHARS
-from mcp_cache_proxy.formats.text.markdown import headings_outline
-from mcp_cache_proxy.formats.web.page import TERM_LEVEL, Page, Writer
+from mcp_cache_proxy.formats.web import outline
+from mcp_cache_proxy.formats.web.html_nodes import Reader
+from mcp_cache_proxy.formats.web.html_pieces import ANCHORS_A_PIECE, Parsed, Piece, count_ids, in_pieces
+from mcp_cache_proxy.formats.web.nodes import FIELDS, TICKS, Anchor, Node
+from mcp_cache_proxy.formats.web.page import Page
+from mcp_cache_proxy.formats.web.rendering import Rendering
+from mcp_cache_proxy.formats.web.stretches import WHOLE_CHARS
+from mcp_cache_proxy.formats.web.writer import Box
 from mcp_cache_proxy.support.units import plural
-from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
+from mcp_cache_proxy.support.wording import listing, one_line, stack
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborNode
 
-MAX_DEPTH = 2000
-"""Parsing takes time in the square of the depth, so a deeper page is read as plain text."""
-
-_LEVELS = {f"h{level}": level for level in range(1, 7)} | {"dt": TERM_LEVEL}
-_REGIONS = frozenset(("form", "dialog", "nav", "article", "aside", "footer"))
-_BLOCKS = frozenset(
-    [
-        "html",
-        "head",
-        "title",
-        "body",
-        "main",
-        "header",
-        "section",
-        "div",
-        "p",
-        "ul",
-        "ol",
-        "li",
-        "dl",
-        "dd",
-        "table",
-        "caption",
-        "tr",
-        "blockquote",
-        "figure",
-        "figcaption",
-        "fieldset",
-        "legend",
-        "details",
-        "summary",
-        "address",
-        "hr",
-        "br",
-        "center",
-    ]
-) | {*_LEVELS, *_REGIONS}
-_UNSEEN = frozenset(("script", "style", "template", "noscript"))
-_CONTROLS = frozenset(("input", "select", "textarea", "button", "meta", "iframe"))
-_TELLING = ("id", "name", "type", "action", "method", "value", "placeholder", "aria-label", "content", "src")
-_OPENING = r"(?im)^[ \t\ufeff]*<(?:(!doctype html|html|head|body)|div|section|main|table|ul|article|p|h1|form|nav)[\s>]"
-_UNSEEN_TRAIL = "not shown on the page"
+_OPENING = re.compile(
+    r"""
+    ^[ \t\ufeff]*+ <
+    (?: (?P<page> !doctype\ html|html|head|body ) | div|section|main|table|ul|article|p|h1|form|nav ) [\s>]
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_CODE = re.compile(r"(?m)^(?:```|import |export |def |function )")
+_LEAD_CHARS = 1500
+"""How much prose may stand before the first tag."""
+_HARMLESS_TAGS = 10_000
+"""However these few are nested, they are parsed in a blink."""
+_KEPT_TREES = 4
+_ROOT_TAGS = ("html", "head", "body")
+_TITLE_CHARS, _FORM_CHARS = 150, 110
+_FORMS_READ = 50
+"""From each end of the page."""
 
 
-class Html(Page["LexborNode"]):
+class Html(Page):
     name = "HTML"
+    outlined_marks = (("dialog", '"alert"'), ("aria-invalid",), (" checked",), ("<form",))
+    stretches: Sequence[Piece]
 
     def __init__(self, text: str) -> None:
-        from selectolax.lexbor import LexborHTMLParser
-
+        """Raises ValueError for a page that is nested too deeply."""
         super().__init__(text)
-        if _may_be_deep(text) and _depth(text) > MAX_DEPTH:
-            raise ValueError("nested too deeply")
-        self.tree = LexborHTMLParser(text)
-        self._steps: dict[int, str] = {}
+        is_large = len(text) > WHOLE_CHARS
+        if is_large or text.count("<") > _HARMLESS_TAGS:
+            self.stretches, self._ids = in_pieces(text)
+        if not is_large:
+            self.stretches = [Piece(text, 0, len(text))]
+        parsed = lru_cache(_KEPT_TREES)(Piece.parse)
+        for piece in self.stretches:
+            piece.parsed = partial(parsed, piece)
+        if not is_large:
+            self._ids = count_ids(self.stretches[0].parsed().tree)
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
         head = text[:HEAD_CHARS]
-        first = re.search(_OPENING, head[:1500])
-        if not first or re.search(r"(?m)^(?:```|import |export |def |function )", head[: first.start()]):
+        first = _OPENING.search(head, 0, _LEAD_CHARS)
+        if not first or _CODE.search(head, 0, first.start()):
             return None
-        if first[1]:
+        if first["page"]:
             return first.start()
-        bare = "<" not in head[: first.start()] and not re.search(r"\n#+ ", head)
-        return first.start() if bare and text[-200:].rstrip().endswith(">") else None
+        is_bare = "<" not in head[: first.start()] and not re.search(r"\n#+ ", head)
+        return first.start() if is_bare and text[-_LEAD_CHARS:].rstrip().endswith(">") else None
 
-    def write(self, writer: Writer[LexborNode]) -> None:
-        words, starts, unseen = writer.words, writer.block_starts, []
-        blocks = [root := self.tree.root]
-        assert root
-        path: list[tuple[LexborNode, str]] = []
-        node: LexborNode | None = root
-        while node is not None or path:
-            if node is None:
-                node, tag = path.pop()
-                if tag in _BLOCKS:
-                    blocks.pop()
-                    if words:
-                        writer.end_line(node, _LEVELS.get(tag, 0))
-                    starts.pop()
-                    if tag in _REGIONS:
-                        writer.leave()
-                elif tag in ("button", "select", "textarea"):
-                    words.append(f"</{tag}> ")
-                elif tag == "a" and (target := node.attrs.get("href")):
-                    words.append(aside(f"({clip(''.join(target.split()), 300)})"))
-            elif (tag := node.tag or "") == "-text":
-                words.append(node.text_content or "")
-            elif tag in _UNSEEN:
-                unseen.append(node)
-            elif tag == "pre":
-                writer.end_line(blocks[-1] or root)
-                for line in node.text().strip("\n").split("\n"):
-                    writer.add_line(line, node)
-            elif tag != "svg":
-                if tag in _BLOCKS:
-                    if words:
-                        writer.end_line(blocks[-1] or root)
-                    blocks.append(node)
-                    starts.append(writer.length)
-                    if tag == "hr":
-                        writer.rule()
-                    elif tag in _REGIONS:
-                        writer.enter(_short_name(node))
-                        words.append(start_tag(node) if tag in ("form", "dialog") else "")
-                elif tag == "img":
-                    words.append(f" {node.attrs.get('alt') or ''} ")
-                elif tag in _CONTROLS:
-                    words.append(" " + start_tag(node))
-                elif tag in ("td", "th", "option", "label"):
-                    words.append(" " if tag == "label" or node.prev is None else " | ")
-                path.append((node, tag))
-                node = node.first_child
-                continue
-            node = node.next
-        for node in unseen:
-            writer.reset(_UNSEEN_TRAIL)
-            writer.add_line(" ".join((node.text() or node.html or "").split()), node)
+    @cached_property
+    def title(self) -> str:
+        title = self.stretches[0].parsed().tree.css_first("head > title")
+        return one_line(title.text(), _TITLE_CHARS) if title else ""
 
-    def locator(self, line: int) -> Address:
-        return parse(self.selector(self.written.anchors[line]))[-1]
+    def parsed_whole(self) -> Parsed:
+        """A large page's tree is not kept, for its size."""
+        return self.stretches[0].parsed() if len(self.stretches) == 1 else Parsed(self.text)
 
-    def selector(self, node: LexborNode) -> str:
-        """A CSS selector for the element, from the nearest ancestor with an id."""
-        steps = []
-        for element in _upward(node):
-            if element.tag in ("body", "head", "html") or _id(element) or element.parent is None:
-                steps.append(_short_name(element))
-                break
-            if element.mem_id not in self._steps:
-                self._steps |= _steps(element.parent)
-            steps.append(self._steps[element.mem_id])
-        return ">".join(reversed(steps))
+    def address_of(self, anchor: Anchor, text: str) -> Address:
+        if not isinstance(anchor, int):
+            return Selector(("body",))
+        parsed = self.stretches[anchor // ANCHORS_A_PIECE].parsed()
+        return self.selector(parsed, parsed.element(anchor))
 
-    def weight(self, index: int) -> float:
-        trail = self.trail(index)
-        if trail[-1:] == (_UNSEEN_TRAIL,):
-            return 0
-        return 0.5 if any(re.match(r"nav\b", name) for name in trail) else super().weight(index)
+    def selector(self, parsed: Parsed, element: LexborNode) -> Selector:
+        """One that selects only this element: the way down from the nearest that has an id of its own."""
+        steps: list[str] = []
+        for tag, name, number in parsed.steps_up(element):
+            spelled = re.sub(r"([^\w-])", r"\\\1", tag)
+            if self._ids[name.lower()] == 1 and (by_id := _by_id(name)):
+                return Selector((spelled + by_id, *reversed(steps)))
+            if tag in _ROOT_TAGS:
+                return Selector((tag, *reversed(steps)))
+            steps.append(f"{spelled}:nth-of-type({number})" if number else spelled)
+        return Selector(tuple(reversed(steps)))
 
-    def outline(self, room: int) -> str:
-        select = self.tree.css
-        counts = {"link": "a[href]", "table": "table", "image": "img", "script": "script"}
-        headings = [(_LEVELS[node.tag or ""], node.text()) for node in select("h1,h2,h3,h4,h5,h6")]
-        forms = select("form")
+    def read(self, address: Address) -> Sequence[Passage]:
+        """`body` is the element, not a section that ends in that word."""
+        return () if isinstance(address, Name) and address.text in _ROOT_TAGS else super().read(address)
+
+    def select(self, address: Address) -> Iterable[tuple[Address, Sequence[Node]]]:
+        from selectolax.lexbor import SelectolaxError
+
+        if not isinstance(address, Selector):
+            return
+        parsed = self.parsed_whole()
+        try:
+            elements = matching(parsed, str(address))
+        except SelectolaxError:
+            return
+        reader, chosen = Reader(parsed.tree), {element.mem_id for element in elements}
+        for element in elements:
+            if not _is_inside(element, chosen):
+                yield self.selector(parsed, element), list(reader.nodes(element))
+
+    def describe(self, seen: Rendering, room: int) -> str:
+        forms = [box for box in seen.written.regions if box.role == "form"]
         kinds: dict[str, list[str]] = {}
-        for form in map(_form, forms[:250] + forms[250:][-250:]):
-            kinds.setdefault(re.sub(r"\d+", "", form), []).append(form)
-        title = self.tree.css_first("title")
+        for form in forms[:_FORMS_READ] + forms[_FORMS_READ:][-_FORMS_READ:]:
+            told = self._form(seen, form)
+            kinds.setdefault(re.sub(r"\d+", "", told), []).append(told)
+        rarest = (first + (" and more like it" if others else "") for first, *others in sorted(kinds.values(), key=len))
         return stack(
-            f"Title: {one_line(title.text(), 150)}" if title else "",
-            ", ".join(plural(n, noun) for noun, query in counts.items() if (n := len(select(query)))),
-            headings_outline(headings, room // 2),
-            listing(
-                plural(len(forms), "form"),
-                (alike[0] + " and more like it" * (len(alike) > 1) for alike in sorted(kinds.values(), key=len)),
-                len(kinds),
-                room * 2 // 5,
-            ),
-            "" if headings else f"Starts: {one_line(self.body, room // 3)}".replace("\x02", "").replace("\x03", ""),
+            self.title and f"Title: {self.title}",
+            outline.state(seen, room),
+            outline.headings(seen, room // 2),
+            listing(plural(len(forms), "form"), rarest, len(kinds), room * 2 // 5),
+            outline.counts(seen),
         )
 
-    def example(self) -> Example:
-        query = next((query for query in ("form", "h2", "table", "a[href]") if self.tree.css_first(query)), "body")
-        return Example("Select elements", query, "css")
+    def example(self) -> Example | None:
+        tree = self.stretches[0].parsed().tree
+        query = next((query for query in ("form", "h2", "table", "a[href]") if tree.css_first(query)), None)
+        return Example("Select elements", query, "css") if query else None
+
+    def _form(self, seen: Rendering, form: Box) -> str:
+        assert isinstance(form.anchor, int)
+        action = self.stretches[form.anchor // ANCHORS_A_PIECE].parsed().element(form.anchor).attributes.get("action")
+        fields = (box for box in seen.controls_in(form.start, form.end) if box.role in FIELDS or box.role in TICKS)
+        names = dict.fromkeys(box.state.partition("[name=")[2].partition("] [")[0].removesuffix("]") for box in fields)
+        told = f"{f'→ {action} ' if action else ''}({', '.join(filter(None, names))})"
+        return f"{seen.place_of(form)} {one_line(told, _FORM_CHARS)}"
 
 
-def start_tag(node: LexborNode) -> str:
-    """The tag with only the attributes that say what it is for."""
-    attributes = node.attributes
-    names = (*_TELLING, "class") if node.tag in _REGIONS else _TELLING
-    told = (f' {name}="{one_line(value, 120)}"' for name in names if (value := attributes.get(name)))
-    flags = (f" {name}" for name in ("checked", "disabled", "required") if name in attributes)
-    return f"<{node.tag}{''.join((*told, *flags))}>"
+def matching(parsed: Parsed, selector: str) -> list[LexborNode]:
+    """The parser gives an element once for each selector of a list that it matches."""
+    return list({element.mem_id: element for element in parsed.tree.css(selector)}.values())
 
 
-def _upward(node: LexborNode | None) -> Iterator[LexborNode]:
-    while node is not None:
-        yield node
-        node = node.parent
+def _is_inside(element: LexborNode, others: set[int]) -> bool:
+    above = element.parent
+    while above is not None and above.mem_id not in others:
+        above = above.parent
+    return above is not None
 
 
-def _steps(parent: LexborNode) -> dict[int, str]:
-    """How a selector names each child."""
-    alike: dict[str, list[int]] = {}
-    for child in parent.iter():
-        alike.setdefault(child.tag or "", []).append(child.mem_id)
-    return {
-        child: name if len(children) == 1 else f"{name}:nth-of-type({position})"
-        for name, children in ((re.sub(r"([^\w-])", r"\\\1", tag), children) for tag, children in alike.items())
-        for position, child in enumerate(children, 1)
-    }
-
-
-def _id(node: LexborNode) -> str:
-    name = node.id or ""
+def _by_id(name: str) -> str:
     if re.fullmatch(r"[A-Za-z_][\w-]{0,80}", name):
         return f"#{name}"
     return f'[id="{name}"]' if re.fullmatch(r"[\w.:-]{1,80}", name) else ""
-
-
-def _short_name(node: LexborNode) -> str:
-    return f"{node.tag}{_id(node)}"
-
-
-def _form(form: LexborNode) -> str:
-    fields = [field.attrs.get("name") or field.id for field in form.css("input,select,textarea")]
-    action = form.attrs.get("action")
-    named = _short_name(form) + (f" → {action}" if action else "")
-    return one_line(f"{named} ({', '.join(dict.fromkeys(filter(None, fields)))})", 110)
-
-
-def _may_be_deep(text: str) -> bool:
-    """Whether start tags ever far outnumber end tags. Counting is five times as fast as `_depth`."""
-
-    def surplus(piece: str) -> int:
-        return piece.count("<") - 2 * piece.count("</") - sum(map(piece.count, ("<img", "<br", "<input")))
-
-    pieces = (text[start : start + 16_000] for start in range(0, len(text), 16_000))
-    return any(opened > MAX_DEPTH for opened in accumulate(map(surplus, pieces), lambda a, b: max(a, 0) + b))
-
-
-def _depth(text: str) -> int:
-    """An upper bound that leaves out the elements which close by themselves."""
-    self_closing = "p|li|d[dt]|t[dhr]|tbody|option|a|br|hr|img|input|meta|link|col|area|source|wbr|path|use"
-    slashes = re.findall(rf"<(/?)(?!(?:{self_closing})\b)[a-z][^<>]*+(?<!/)>", text, re.IGNORECASE)
-    return max(accumulate(-1 if slash else 1 for slash in slashes), default=0)

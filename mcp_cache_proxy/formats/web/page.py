@@ -1,100 +1,136 @@
-"""What HTML and browser snapshots share: a tree of nodes, written out as lines of readable text."""
+"""What HTML and browser snapshots share: reading one node, and reading no more of a large page than is needed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
-from mcp_cache_proxy.documents.part import Trail
-from mcp_cache_proxy.documents.sections import Nesting, Sectioned
-from mcp_cache_proxy.support.wording import clip
+from mcp_cache_proxy.documents.address import Address, Name
+from mcp_cache_proxy.documents.part import Part, Passage
+from mcp_cache_proxy.documents.table import Table
+from mcp_cache_proxy.formats.web.nodes import Anchor, Node
+from mcp_cache_proxy.formats.web.rendering import Rendering
+from mcp_cache_proxy.formats.web.stretches import Stretch, nodes_of, with_context
+from mcp_cache_proxy.formats.web.walk import UNSEEN_TRAIL
+from mcp_cache_proxy.support.wording import stack
 
-TERM_LEVEL = 7
-"""A term in a definition list heads its definition, below any heading."""
-
-_CARD_LEAD_CHARS = 300
-
-
-class Writer[A]:
-    """Collects a page's lines. Each remembers an anchor: the node that it came from."""
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.anchors: list[A] = []
-        self.sections: list[tuple[int, Trail]] = []
-        self.words: list[str] = []
-        """The line being written."""
-        self.length = 0
-        self._nesting = Nesting()
-        self._regions = 0
-        self._region_start = -1
-        self.block_starts: list[int] = []
-        """The length at which each of the open blocks began."""
-
-    def end_line(self, anchor: A, level: int = 0) -> None:
-        """Finish the line, as a heading if it has a level."""
-        line = " ".join("".join(self.words).split())
-        self.words.clear()
-        if line:
-            if level:
-                title = "".join(line.replace("\x03", "\x02").split("\x02")[::2]).strip("¶#§ ")
-                self._section(level, clip(title, 120), self._card_start())
-                line = f"{'#' * level} {line}" if level < TERM_LEVEL else line
-            self.add_line(line, anchor)
-
-    def add_line(self, line: str, anchor: A) -> None:
-        self.lines.append(line)
-        self.anchors.append(anchor)
-        self.length += len(line) + 1
-
-    def enter(self, name: str) -> None:
-        """Start a region, such as a form or a dialog. Headings inside it end with it."""
-        self._regions += 1
-        self._region_start = self.length
-        self._section(0, name)
-
-    def leave(self) -> None:
-        self._section(0, "")
-        self._regions -= 1
-
-    def rule(self) -> None:
-        """A horizontal rule ends a passage, and the term that headed it."""
-        self._section(TERM_LEVEL, "")
-        self.sections[-1:] += [(self.length, self._nesting.trail)] * (self.sections[-1][0] < self.length)
-
-    def reset(self, name: str) -> None:
-        """Start a section that is under no heading."""
-        self._section(-1, name)
-
-    def _card_start(self) -> int:
-        """What stands above a heading in its own block, such as a badge or a form's tag, belongs to it."""
-        last = self.sections[-1][0] if self.sections else 0
-        floor = max(last + (last != self._region_start), self.length - _CARD_LEAD_CHARS)
-        self._region_start = -1
-        return next((start for start in self.block_starts[-8:] if start >= floor), self.length)
-
-    def _section(self, level: int, name: str, start: int | None = None) -> None:
-        trail, start = self._nesting.open(10 * self._regions + level, name), self.length if start is None else start
-        if self.sections and self.sections[-1][0] == start:
-            self.sections.pop()
-        if name or not self.sections or self.sections[-1][1] != trail:
-            self.sections.append((start, trail))
+_OUTLINED_STRETCHES = 2
+"""Of each kind that the outline of a large page looks for."""
+_TOP_LEVELS = 2
+_SOUGHT_CHARS = 40
 
 
-class Page[A](Sectioned):
-    verbatim = False
-    has_asides = True
+class Page(Rendering):
+    stretches: Sequence[Stretch]
+    outlined_marks: Sequence[Sequence[str]]
+    """What stands in the source of a dialog, a ticked control and so on: one group of spellings for each."""
 
-    def write(self, writer: Writer[A]) -> None:
+    _last_narrowed: tuple[set[int], Rendering] | None = None
+
+    def select(self, address: Address) -> Iterable[tuple[Address, Sequence[Node]]]:
+        """Each node at this address, followed by those that it holds."""
         raise NotImplementedError
 
-    @cached_property
-    def written(self) -> Writer[A]:
-        writer = Writer[A]()
-        self.write(writer)
-        return writer
+    def describe(self, seen: Rendering, room: int) -> str:
+        """The outline of as much of this page as was read."""
+        raise NotImplementedError
+
+    def nodes(self) -> Iterable[Node]:
+        first, *others = self.stretches
+        return nodes_of(self.stretches, range(len(self.stretches))) if others else first.nodes()
+
+    def outline(self, room: int) -> str:
+        if self._is_read_whole:
+            return self.describe(self, room)
+        wanted = {0, len(self.stretches) - 1}
+        wanted.update(islice(self._numbers(lambda each: each.top_level <= _TOP_LEVELS), 2 * _OUTLINED_STRETCHES))
+        for marks in self.outlined_marks:
+            holding = (number for number, stretch in enumerate(self.stretches) if stretch.holds(marks))
+            wanted.update(islice(holding, _OUTLINED_STRETCHES))
+        if (seen := self._only(wanted)) is self:
+            return self.describe(self, room)
+        share = max(100 * len(wanted) // len(self.stretches), 1)
+        caveat = f"This outline and its counts are of about {share}% of the page; searches cover all of it."
+        return stack(caveat, self.describe(seen, room))
+
+    def narrowed(self, needles: Sequence[str], fold: Callable[[str], str]) -> Part:
+        if self._is_read_whole:
+            return self
+        found = set(self._numbers(lambda each: any(map(fold(each.words()).__contains__, needles))))
+        # A section may go on in the next stretch.
+        wanted = found | {number + 1 for number in found if number + 1 < len(self.stretches)}
+        if not self._last_narrowed or self._last_narrowed[0] != wanted:
+            self._last_narrowed = wanted, self._only(wanted)
+        return self._last_narrowed[1]
 
     @cached_property
-    def body(self) -> str:
-        return "\n".join(self.written.lines)
+    def tables(self) -> Sequence[Table]:
+        if self._is_read_whole:
+            return self.build_tables()
+        return self._only(set(self._numbers(lambda each: each.may_hold_rows()))).build_tables()
 
-    def sections(self) -> Iterable[tuple[int, Trail]]:
-        return self.written.sections
+    def read(self, address: Address) -> Sequence[Passage]:
+        if isinstance(address, Name):
+            return super().read(address)
+        return [self._in_context(place, nodes) for place, nodes in self.select(address)]
+
+    def read_all(self) -> str:
+        unseen = next((start for start, trail in self.sections() if trail == (UNSEEN_TRAIL,)), None)
+        if unseen is None:
+            return self.whole(0, len(self.body))
+        return stack(self.whole(0, unseen), "(Left out: scripts and styles. css: script)")
+
+    def names(self) -> Iterable[str]:
+        return (name for name in super().names() if name != UNSEEN_TRAIL)
+
+    @property
+    def _is_read_whole(self) -> bool:
+        return len(self.stretches) == 1 or "written" in vars(self)
+
+    def _numbers(self, is_wanted: Callable[[Stretch], bool]) -> Iterator[int]:
+        return (number for number, stretch in enumerate(self.stretches) if is_wanted(stretch))
+
+    def _only(self, wanted: Collection[int]) -> Rendering:
+        """These stretches; or the whole page, which serves later searches too, if that is not much more."""
+        chosen = with_context(self.stretches, wanted)
+        if len(chosen) > len(self.stretches) // 2:
+            return self
+        return _Extract(self, nodes_of(self.stretches, chosen) if chosen else ())
+
+    def _in_context(self, place: Address, nodes: Sequence[Node]) -> Passage:
+        """A heading stands for its section, a row has its header, and a piece of a flat page has its line."""
+        alone, role = _Extract(self, nodes), nodes[0][1] if nodes else ""
+        first_line, _, others = alone.body.partition("\n")
+        heads = role in ("heading", "term")
+        if first_line and (heads or role == "row" or (self.is_flat and not others)):
+            for start in self._lines_starting(first_line[:_SOUGHT_CHARS]):
+                if self.locator(self.line_at(start)) == place:
+                    found = self.section(self.passage_at(start)) if heads else self.around(start)
+                    if found.address == place and len(found.text) >= len(alone.body) - 1:
+                        return found
+                    break
+        return Passage(place, alone.whole(0, len(alone.body)))
+
+    def _lines_starting(self, text: str) -> Iterator[int]:
+        if self.body.startswith(text):
+            yield 0
+        start = 0
+        while start := self.body.find("\n" + text, start) + 1:
+            yield start
+
+
+class _Extract(Rendering):
+    """Some of a page's nodes, which print their places as the page does."""
+
+    has_gaps = True
+
+    def __init__(self, page: Page, nodes: Iterable[Node]) -> None:
+        super().__init__(page.text)
+        self.in_place_of(page)
+        self._page, self._nodes = page, nodes
+        self.name, self.handle_kind, self.is_flat = page.name, page.handle_kind, page.is_flat
+
+    def nodes(self) -> Iterable[Node]:
+        return self._nodes
+
+    def address_of(self, anchor: Anchor, text: str) -> Address:
+        return self._page.address_of(anchor, text)

@@ -1,125 +1,150 @@
 """Accessibility snapshots from Playwright and Chrome DevTools."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
-from mcp_cache_proxy.documents.address import Address, parse
-from mcp_cache_proxy.documents.part import Focus
+from mcp_cache_proxy.documents.address import Address, Handle, Lines, Name
+from mcp_cache_proxy.documents.part import Passage
 from mcp_cache_proxy.formats.looks import HEAD_CHARS
-from mcp_cache_proxy.formats.text.markdown import headings_outline
-from mcp_cache_proxy.formats.web.page import Page, Writer
-from mcp_cache_proxy.formats.web.snapshot_text import DIALOGS, FIELDS, LANDMARKS, DevToolsWalk, Walk, heading_level
-from mcp_cache_proxy.support.units import plural
-from mcp_cache_proxy.support.wording import clip, listing, stack
+from mcp_cache_proxy.formats.web import devtools, outline, playwright
+from mcp_cache_proxy.formats.web.flat_tables import LEAST_CELLS
+from mcp_cache_proxy.formats.web.nodes import TERM_LEVEL, Anchor, Node
+from mcp_cache_proxy.formats.web.page import Page
+from mcp_cache_proxy.formats.web.rendering import Rendering
+from mcp_cache_proxy.formats.web.stretches import STRETCH_CHARS, WHOLE_CHARS, Stretch
+from mcp_cache_proxy.support.wording import clip, stack
 
-_PLAYWRIGHT_NODE = r"""\n( *+)- '?([\w/]++)(?: "([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)")?((?: \[[^\]\n]*+\])*+)'?:? ?(.*)"""
-# DevTools does not escape the quotes in a name, so its end is known by what follows.
-_AFTER_NAME = r'\s*$| [a-z]+(?:="|\s*$| [a-z]+(?:[= ]|\s*$))'
-_DEVTOOLS_NODE = rf'(?s)(\S+) ?(\w*) ?(?:"([^"]*+(?:"(?!{_AFTER_NAME})[^"]*+)*+)")?(.*)'
+_FIRST_NODE = re.compile(r"(?m)^ *+(?:uid=\S++ |- '?[a-z]++\b.*\[ref=\w++\])")
+_NODE_WITHOUT_REF = re.compile(r" *+- '?[a-z/]")
+_AFTER_THE_NODES = re.compile(r"\n(?:```|#{1,3} )")
+_RUN_OF_CELLS = re.compile(rf"(?:\n *+uid=\S++ (?!heading).*+){{{LEAST_CELLS}}}")
+_LEAST_HANDLES = 3
+_ROOT = re.compile(r'uid=\S++ RootWebArea(?: "(?P<title>.*?)"(?= [a-z]|\n))?(?:.*? url="(?P<url>[^"\n]*+)")?')
+_TITLE_CHARS = 200
+_CUT_WINDOW_CHARS = 4000
+"""A stretch ends before the shallowest node in so many characters: most likely between two cards or rows."""
 
-Node = tuple[int, str, str, str, str, str]
-"""Depth, role, name, handle (`ref=e5`), state (`[checked]`) and text."""
 
-
-class Snapshot(Page[str]):
+class Snapshot(Page):
     name = "browser snapshot"
-    handles = r" \[ref=\w+\]|uid=\S+ "
+    handles = r" \[(?:ref|uid)=\w+\]|uid=\w+ "
+    outlined_marks = (("dialog", "alert"), ("invalid",), ("checked",), ("textbox", "searchbox", "combobox"))
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self._devtools = text.lstrip(" ").startswith("uid=")
+        head = text[:HEAD_CHARS]
+        self.handle_kind = "uid" if head.lstrip(" ").startswith("uid=") else "ref"
+        self.is_flat = self.handle_kind == "uid" and not re.search(r"uid=\S++ (?:ignored|row)\b", head)
+        self._root = _ROOT.match(head.lstrip(" "))
+        self.stretches = list(self._cut())
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
         head = text[:HEAD_CHARS]
-        first = re.search(r"(?m)^ *(?:uid=\S+ |- '?[a-z]+\b.*\[ref=\w+\])", head)
-        if not first or head.count("uid=") + head.count("[ref=") < 3:
+        if head.count("uid=") + head.count("[ref=") < _LEAST_HANDLES or not (first := _FIRST_NODE.search(head)):
             return None
-        above = re.search(r"(?m)(?:^ *- [a-z/].*\n)*\Z", head[max(first.start() - 2000, 0) : first.start()])
-        return first.start() - len(above[0] if above else "")
+        start = first.start()
+        while start and _NODE_WITHOUT_REF.match(head, above := head.rfind("\n", 0, start - 1) + 1):
+            start = above
+        return start
 
-    def write(self, writer: Writer[str]) -> None:
-        walk = DevToolsWalk(writer) if self._devtools else Walk(writer)
-        for node in self._nodes(self.text):
-            walk.visit(*node)
-        walk.close(0)
+    @classmethod
+    def end_in(cls, text: str, start: int) -> int:
+        """Before what the server says after the last node."""
+        last = max(text.rfind("[ref="), text.rfind(" uid="), start)
+        if not (found := _AFTER_THE_NODES.search(text, last)):
+            return len(text)
+        is_in_quotes = text.startswith(" uid=", last) and text.count('"', last, found.start()) % 2
+        return len(text) if is_in_quotes else found.start()
 
-    def locator(self, line: int) -> Address:
-        return parse(self.written.anchors[line])[0]
+    @property
+    def title(self) -> str:
+        title = self._root and self._root["title"]
+        return title or ""
 
-    def address(self, index: int, focus: Focus) -> Address:
-        piece = self.passages[index]
-        start = focus.window(piece, 80)[0]
-        handle = re.search(r"\x02\[([^\x03]*)\]\x03", piece[start:].partition("\n")[0])
-        return parse(handle[1])[0] if handle else super().address(index, focus)
+    def address_of(self, anchor: Anchor, text: str) -> Address:
+        if anchor:
+            return Handle(self.handle_kind, str(anchor))
+        words = re.search(r"\w[\w ]*", text)
+        line = self.first_line + self.text.count("\n", 0, max(self.text.find(words[0]), 0) if words else 0)
+        return Lines(line, line)
 
-    def weight(self, index: int) -> float:
-        return 0.5 if any(name.startswith("navigation") for name in self.trail(index)) else super().weight(index)
-
-    def outline(self, room: int) -> str:
-        roles = "|".join((*DIALOGS, *LANDMARKS, *FIELDS, "button", "heading", "RootWebArea"))
-        # A heading with markup in it has its text in the lines below.
-        pattern = (
-            rf"uid=\S+ (?:{roles})\b.*" if self._devtools else rf"- '?(?:heading \[.*:(?:\n.*){{1,6}}|(?:{roles})\b.*)"
+    def read(self, address: Address) -> Sequence[Passage]:
+        """A handle may be given bare, as the column `ref` and the browser's tools have it."""
+        found = super().read(address)
+        return (
+            super().read(Handle(self.handle_kind, address.text)) if isinstance(address, Name) and not found else found
         )
-        found = re.findall(pattern, self.text)
-        nodes = list(self._nodes("\n".join(_with_title(line) if "\n" in line else line for line in found)))
 
-        def group(label: str, wanted: Sequence[str], part: float, name_chars: int = 40) -> str:
-            kinds: dict[tuple[str, str], list[str]] = {}
-            for _, role, name, handle, _, text in (node for node in nodes if node[1] in wanted):
-                shown = (
-                    role + f' "{clip(name or text, name_chars)}"' * bool(name or text) + f" [{handle}]" * bool(handle)
-                )
-                kinds.setdefault((role, (name or text).rstrip("0123456789")), []).append(shown)
-            items = (alike[0] + f" ×{len(alike):,}" * (len(alike) > 1) for alike in kinds.values())
-            return listing(label, items, len(kinds), int(room * part), ", ")
+    def select(self, address: Address) -> Iterable[tuple[Address, Sequence[Node]]]:
+        if not isinstance(address, Handle):
+            return []
+        handle = re.escape(address.value)
+        is_devtools = self.handle_kind == "uid"
+        for found in re.finditer(rf"uid={handle}\b" if is_devtools else rf" \[ref={handle}\]", self.text):
+            start = self.text.rfind("\n", 0, found.start()) + 1
+            line = self.text[start : found.end()]
+            # The page's own text may hold what looks like a handle.
+            if next(self.nodes_in(line), (None,) * 4)[3] == address.value:
+                end = self.next_no_deeper(len(line) - len(line.lstrip(" ")), found.end(), len(self.text))
+                nodes = list(self.nodes_in(self.text[start : end or len(self.text)]))
+                return [(Handle(self.handle_kind, address.value), nodes)]
+        return []
 
-        title = next((f"Title: {name}" for _, role, name, *_ in nodes if role == "RootWebArea"), "")
-        address = re.search(r'RootWebArea .* url="([^"]*)"', self.text[:2000])
-        links = self.text.count(' link "')
-        headings = [
-            (heading_level(state), name or text) for _, role, name, _, state, text in nodes if role == "heading"
-        ]
+    def describe(self, seen: Rendering, room: int) -> str:
+        title, url = (self._root and self._root[field] for field in ("title", "url"))
         return stack(
-            f"{plural(self.text.count(chr(10)) + 1, 'node')}, {plural(links, 'link')}. {title}".strip(),
-            f"URL: {clip(address[1], 200)}" if address else "",
-            group("Dialogs", DIALOGS, 0.4, name_chars=140),
-            group("Landmarks", LANDMARKS, 0.25),
-            headings_outline(headings, int(room * 0.45)),
-            group("Fields", FIELDS, 0.3),
-            group("Buttons", ("button",), 0.22),
+            f"Title: {clip(title, _TITLE_CHARS)}" if title else "",
+            f"URL: {clip(url, _TITLE_CHARS)}" if url else "",
+            state := outline.state(seen, room),
+            outline.headings(seen, room * 9 // 20),
+            outline.handles(seen, max(room - len(state) // 2, room // 2)),
+            outline.counts(seen),
         )
 
-    def _nodes(self, text: str) -> Iterator[Node]:
-        return _devtools_nodes(text) if self._devtools else _playwright_nodes(text)
+    def nodes_in(self, text: str) -> Iterator[Node]:
+        return devtools.nodes(text, self.is_flat) if self.handle_kind == "uid" else playwright.nodes(text)
+
+    def next_no_deeper(self, depth: int, start: int, end: int) -> int:
+        """Where the next node starts that is indented no further than this; 0 if there is none."""
+        opening = "uid=" if self.handle_kind == "uid" else "- "
+        found = re.compile(rf"\n {{0,{depth}}}+{opening}").search(self.text, start, end) if depth >= 0 else None
+        return found.start() + 1 if found else 0
+
+    def _cut(self) -> Iterator[Stretch]:
+        text, start = self.text, 0
+        # In a flat page, only a heading is sure not to stand in the middle of a table's row.
+        node = re.compile(r"\n( *+)" + (r"uid=\S++ heading" if self.is_flat else "(?:- |uid=)"))
+        while len(text) > WHOLE_CHARS and (first := node.search(text, start + STRETCH_CHARS)):
+            near = node.finditer(text, first.start(), first.end() + _CUT_WINDOW_CHARS)
+            end = min(near, key=lambda found: len(found[1])).start() + 1
+            yield _Lines(self, start, end)
+            start = end
+        yield _Lines(self, start, len(text))
 
 
-def _with_title(lines: str) -> str:
-    heading, *below = _playwright_nodes(lines)
-    inside = takewhile(lambda node: node[0] >= below[0][0], below)
-    title = " ".join(name or text for _, role, name, _, _, text in inside if role != "/url")
-    return f"- heading{heading[4]}: {title}"
+class _Lines(Stretch):
+    def __init__(self, snapshot: Snapshot, start: int, end: int) -> None:
+        super().__init__(snapshot.text, start, end)
+        self._snapshot = snapshot
+        self.first_depth = re.compile(" *").match(snapshot.text, start).end() - start  # type: ignore[union-attr]
 
+    def reaches_above(self, depth: int) -> bool:
+        return self.first_depth < depth or bool(self._snapshot.next_no_deeper(depth - 1, self.start, self.end))
 
-def _playwright_nodes(text: str) -> Iterator[Node]:
-    for indent, role, name, marks, value in re.findall(_PLAYWRIGHT_NODE, "\n" + text):
-        before, _, rest = marks.partition(" [ref=")
-        ref, _, after = rest.partition("]")
-        if value[:1] == '"':
-            value = value.rstrip()[1:-1]
-        if "\\" in name or "\\" in value:
-            name, value = (re.sub(r'\\(["\\])|\\n', lambda found: found[1] or " ", part) for part in (name, value))
-        yield len(indent), role, name.replace("''", "'"), ref and "ref=" + ref, before + after, value
+    def nodes(self) -> Iterable[Node]:
+        return self._snapshot.nodes_in(self.source)
 
+    @cached_property
+    def top_level(self) -> int:
+        level, start = TERM_LEVEL, self.start
+        while level > 1 and (found := re.compile(rf'level="?([1-{level - 1}])').search(self._page, start, self.end)):
+            line = self._page[self._page.rfind("\n", 0, found.start()) + 1 : found.start()]
+            level, start = int(found[1]) if "heading" in line else level, found.end()
+        return level
 
-def _devtools_nodes(text: str) -> Iterator[Node]:
-    pieces, node = re.split(r"\n( *)uid=", "\n" + text), re.compile(_DEVTOOLS_NODE)
-    for indent, piece in zip(pieces[1::2], pieces[2::2], strict=True):
-        if found := node.match(piece):
-            uid, role, name, rest = found.groups("")
-            state, _, address = rest.rstrip().partition(' url="')
-            yield len(indent), role, name, "uid=" + uid, state, ""
-            if address and role == "link":
-                yield len(indent) + 1, "/url", "", "", "", address.partition('"')[0]
+    def may_hold_rows(self) -> bool:
+        if not self._snapshot.is_flat:
+            return self.holds((" row ", " row\n", " row:", "'row "))
+        return bool(_RUN_OF_CELLS.search(self._page, self.start, self.end))
