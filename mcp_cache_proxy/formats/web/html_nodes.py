@@ -145,6 +145,9 @@ class Reader:
             state = FOOTER
         elif role not in ("group", "row"):
             name = self._label(attributes) or (role in nodes.REGIONS and attributes.get("id")) or ""
+            if tag == "form":
+                text = " ".join(f'{key}="{told}"' for key in ("action", "method") if (told := attributes.get(key)))
+                text = f"{one_line(text, _NAME_CHARS)} " if text else ""
         yield depth, role, name, anchor, state, text
 
     def _control(self, node: LexborNode, tag: str, role: str, attributes: _Attributes) -> tuple[str, str, str]:

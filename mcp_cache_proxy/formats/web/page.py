@@ -1,11 +1,12 @@
 """What HTML and browser snapshots share: reading one node, and reading no more of a large page than is needed."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
 from mcp_cache_proxy.documents.address import Address, Name
-from mcp_cache_proxy.documents.part import Part, Passage
+from mcp_cache_proxy.documents.part import Example, Part, Passage
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.web.nodes import Anchor, Node
 from mcp_cache_proxy.formats.web.rendering import Rendering
@@ -78,6 +79,15 @@ class Page(Rendering):
         if unseen is None:
             return self.whole(0, len(self.body))
         return stack(self.whole(0, unseen), "(Left out: scripts and styles. css: script)")
+
+    def example(self) -> Example | None:
+        """The page's own words: its source is mostly roles and tags."""
+        opening = self if self._is_read_whole else self._only({0})
+        titles = (heading.title for heading in opening.written.headings[1:] if "|" not in heading.title)
+        if title := next((title for title in titles if len(title) <= _SOUGHT_CHARS and title[0].isalpha()), None):
+            return Example("Read a section", title, "read") if self._is_read_whole else Example("Search", title, "text")
+        word = re.search(r"\b[A-Z][a-z]{3,14}\b", opening.body)
+        return Example("Search", word[0], "text") if word else None
 
     def names(self) -> Iterable[str]:
         return (name for name in super().names() if name != UNSEEN_TRAIL)

@@ -116,6 +116,18 @@ class Rendering(Sectioned):
             return super().show(index, focus, room, taken)._replace(header=arrangement.header)
         return self._row_passage(arrangement, number, self.excerpt(box.start, box.end, focus))
 
+    def match(self, index: int, focus: Focus, size: int) -> tuple[int, int]:
+        """A control that the query names goes before the same words in a sentence."""
+        low, high = self.layout.starts[index : index + 2]
+        named = [box for box in self.controls_in(low, high) if box.role in CONTROLS and box.name and box.start >= low]
+        best = focus.score(self.body[low:high]) if named else 0
+        for box in named:
+            text = self.body[box.start : box.end]
+            if focus.score(text) >= best > 0:
+                start, end = focus.window(text, size)
+                return box.start + start, box.start + end
+        return super().match(index, focus, size)
+
     def around(self, offset: int) -> Passage:
         """The row that an offset is in, or else its line."""
         if found := self._row_at(offset):

@@ -18,7 +18,6 @@ from mcp_cache_proxy.support.wording import clip, stack
 _FIRST_NODE = re.compile(r"(?m)^ *+(?:uid=\S++ |- '?[a-z]++\b.*\[ref=\w++\])")
 _NODE_WITHOUT_REF = re.compile(r" *+- '?[a-z/]")
 _AFTER_THE_NODES = re.compile(r"\n(?:```|#{1,3} )")
-_RUN_OF_CELLS = re.compile(rf"(?:\n *+uid=\S++ (?!heading).*+){{{LEAST_CELLS}}}")
 _LEAST_HANDLES = 3
 _ROOT = re.compile(r'uid=\S++ RootWebArea(?: "(?P<title>.*?)"(?= [a-z]|\n))?(?:.*? url="(?P<url>[^"\n]*+)")?')
 _TITLE_CHARS = 200
@@ -147,4 +146,4 @@ class _Lines(Stretch):
     def may_hold_rows(self) -> bool:
         if not self._snapshot.is_flat:
             return self.holds((" row ", " row\n", " row:", "'row "))
-        return bool(_RUN_OF_CELLS.search(self._page, self.start, self.end))
+        return any(run.count("\n") > LEAST_CELLS for run in self.source.split(" heading "))

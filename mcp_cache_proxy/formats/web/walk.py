@@ -255,7 +255,7 @@ class Walk:
             writer.open_regions += 1
             name = f'{box.role} "{clip(box.name, _REGION_NAME_CHARS)}"' if box.name else box.role
             writer.open_section(0, name, box.start, box.anchor)
-        if box.role in nodes.DIALOGS or box.role in nodes.NOTICES or (box.name and not box.value):
+        if box.role in nodes.DIALOGS or box.role in nodes.NOTICES or box.name:
             writer.words.append(f'{box.role} "{box.name}": ' if box.name else f"{box.role}: ")
         writer.words.append(box.value)
 
