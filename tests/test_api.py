@@ -97,7 +97,7 @@ def test_a_store_that_fails_gives_the_result_back(tmp_path, capfd):
 
 
 def test_a_bug_in_a_format_costs_neither_the_summary_nor_the_search(monkeypatch, capfd):
-    monkeypatch.setattr(Log, "__init__", lambda *_: [][0])
+    monkeypatch.setattr(Log, "outline", lambda *_: [][0])
     log = blocks(payload("log", 30_000))
     with ResultCache(max_tokens=2000) as cache:
         with pytest.raises(IndexError):

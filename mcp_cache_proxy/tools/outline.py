@@ -13,7 +13,13 @@ _MOST_PARTS = 4
 _NOTES_AT_EACH_END = 2
 _LEAST_NOTE_CHARS = 40
 _ECHO = re.compile(r"### Ran Playwright code\n```\w*\n.*?\n```", re.DOTALL)
-_FRAME = re.compile(r"```\w*|#+ (?:Result|Page|Snapshot|Latest page snapshot)")
+_FRAME = re.compile(
+    r"""(?x)
+      ```\w*
+    | \#+ \s (?: Result | Page | Snapshot | Latest \s page \s snapshot )
+    | Content \s type \s .{0,100} \s cannot \s be \s simplified \s to \s markdown, \s but \s here \s is .{0,20}
+    """
+)
 
 
 def describe(document: Document, room: int) -> str:
