@@ -148,7 +148,7 @@ class Session:
         def recover(_: Exception) -> None:
             for stage in self._stages:
                 stage.lost_track()
-            if unchanged and unchanged not in self._actions:
+            if unchanged and type(unchanged) not in map(type, self._actions):  # A call must not be sent twice.
                 self.do(unchanged)
 
         self.now, self._actions = now, []
