@@ -28,7 +28,7 @@ def decoded(text: str) -> tuple[str, list[Blob]]:
         text = text.replace("\r\n", "\n")
     text = _without_quoted_printable(without_terminal_codes(text))
     found = list(blobs(text))
-    pieces, copied = [], 0
+    pieces, copied = list[str](), 0
     for blob in found:
         pieces += (text[copied : blob.start], str(blob), _line_breaks(text, blob))
         copied = blob.end
@@ -47,7 +47,7 @@ def _line_breaks(text: str, blob: Blob) -> str:
 
 
 def _without_quoted_printable(text: str) -> str:
-    pieces, copied = [], 0
+    pieces, copied = list[str](), 0
     while header := _QUOTED_PRINTABLE.search(text, copied):
         start = header.end()
         end = found.start() if (found := _BODY_END.search(text, start)) else len(text)

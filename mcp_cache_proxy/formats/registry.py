@@ -11,7 +11,7 @@ from mcp_cache_proxy.formats.text.requests import Requests
 from mcp_cache_proxy.formats.text.source import Source
 from mcp_cache_proxy.formats.web.html import Html
 from mcp_cache_proxy.formats.web.snapshot import Snapshot
-from mcp_cache_proxy.formats.web.xml import Xml
+from mcp_cache_proxy.formats.xml.part import Xml
 
 FORMATS: tuple[type[Part], ...] = (
     Snapshot,

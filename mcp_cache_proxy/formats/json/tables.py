@@ -14,13 +14,14 @@ from mcp_cache_proxy.formats.json.shape import spread
 from mcp_cache_proxy.formats.json.values import MAP_KEYS, decode
 from mcp_cache_proxy.support.jsontext import Buffer, dumps
 
-_MOST_TABLES = 200
-_MAX_DEPTH = 8
-_MOST_PAGES = 100
-_LEAST_PAGE_ROWS = 20
+MOST_TABLES = 200
+WRAPPER_DEPTH = 8
+MOST_PAGES = 100
+LEAST_PAGE_ROWS = 20
 """A few items that each hold a list of at least so many records are pages, or series, of one table."""
 _SCHEMA_BYTES = 200_000
 _SCHEMA_DEPTH = 3
+_KEY_CHARS = 100
 _SCHEMA_KEY = r"(?i)rowtype|(?!.*type).*(?:col|field|head|names|keys|meta)"
 _COLUMN_NAME_KEYS = ("name", "column_name", "columnName", "field", "Name", "label", "title", "text", "id")
 
@@ -36,7 +37,7 @@ class Rows(NamedTuple):
 
 
 def rows_in(root: Node) -> list[Rows]:
-    return list(islice(_rows_in([root], root.core), _MOST_TABLES))
+    return list(islice(_rows_in([root], root.core), MOST_TABLES))
 
 
 def table_of(rows: Rows, left_out: Sequence[str] = ()) -> Records:
@@ -53,7 +54,7 @@ def table_of(rows: Rows, left_out: Sequence[str] = ()) -> Records:
 
     details = Details(title=title if first.keys else "", address_of=address_of, left_out=left_out)
     if isinstance(first.members, dict):
-        return Records(_keyed(first), **details)
+        return Records(keyed(first), **details)
     if others or rows.skipped:
         items = [raw for node in rows.lists for _, raw in islice(node.items(), rows.skipped, None)]
         return Records(items, rows.names, **details)
@@ -64,7 +65,7 @@ def _rows_in(nodes: Sequence[Node], core: Node) -> Iterator[Rows]:
     """`nodes` are one value, or the same field of each of a few items."""
     first = nodes[0]
     is_core = first.keys == core.keys
-    if len(first.keys) > _MAX_DEPTH or first.kind not in (b"[", b"{"):
+    if len(first.keys) > WRAPPER_DEPTH or first.kind not in (b"[", b"{"):
         return
     if first.kind == b"[":
         yield from _of_arrays(nodes, core, is_core)
@@ -87,10 +88,10 @@ def _of_arrays(arrays: Sequence[Node], core: Node, is_core: bool) -> Iterator[Ro
     if item.kind == b"[" and (names := _names_beside(first, len(item.members))):
         yield Rows(arrays, names)
         return
-    inner = _paged(arrays, core) if count <= _MOST_PAGES else []
+    inner = _paged(arrays, core) if count <= MOST_PAGES else []
     if item.kind == b"{" and (count > 1 or is_core or not (first.keys or inner)) and not _describes_columns(first):
         yield Rows(arrays)
-    elif item.kind == b"[" and not inner and (is_core or count >= _LEAST_PAGE_ROWS) and item.head[:2] != b"[[":
+    elif item.kind == b"[" and not inner and (is_core or count >= LEAST_PAGE_ROWS) and item.head[:2] != b"[[":
         yield _without_names(arrays, first)
     elif item.kind not in (b"{", b"[") and is_core:
         yield Rows(arrays)
@@ -104,12 +105,12 @@ def _paged(arrays: Sequence[Node], core: Node) -> list[Rows]:
     size = sum(len(item.raw) for item in items)
     if len(items) == 1:
         return list(_rows_in(items, core))
-    if size < len(items) * _LEAST_PAGE_ROWS * len("[0],"):
+    if size < len(items) * LEAST_PAGE_ROWS * len("[0],"):
         return []
     return [
         rows
         for rows in _rows_in(items, core)
-        if sum(len(node.members) for node in rows.lists) >= _LEAST_PAGE_ROWS * len(items)
+        if sum(len(node.members) for node in rows.lists) >= LEAST_PAGE_ROWS * len(items)
         and sum(len(node.raw) for node in rows.lists) > MOST * size
     ]
 
@@ -126,7 +127,7 @@ def _is_map(node: Node) -> bool:
     return bool(set.intersection(*keys))
 
 
-def _keyed(node: Node) -> list[Buffer]:
+def keyed(node: Node) -> list[Buffer]:
     """The records of a map, each with its key as a first field."""
     name = b'"key":' if b'"key":' not in bytes(node.raw) else b'"map_key":'
     return [
@@ -137,7 +138,7 @@ def _keyed(node: Node) -> list[Buffer]:
 
 def _without_names(arrays: Sequence[Node], first: Node) -> Rows:
     """Rows that are arrays. A spreadsheet's first row is its header."""
-    head, *rest = (decode(raw) for _, raw in islice(first.items(), _LEAST_PAGE_ROWS))
+    head, *rest = (decode(raw) for _, raw in islice(first.items(), LEAST_PAGE_ROWS))
     rows = [row for row in rest if isinstance(row, list)]
     is_words = all(isinstance(cell, str) and not _is_number(cell) for cell in head) and any(head)
     if len(arrays) == 1 and is_words and rows and (first.key == "values" or all(any(map(_is_number, r)) for r in rows)):
@@ -147,7 +148,7 @@ def _without_names(arrays: Sequence[Node], first: Node) -> Rows:
 
 def _widened(names: list[str], array: Node) -> list[str]:
     """With an empty name for each further cell of the widest rows."""
-    widest = sorted((raw for _, raw in array.items()), key=lambda raw: bytes(raw).count(b","))[-_LEAST_PAGE_ROWS:]
+    widest = sorted((raw for _, raw in array.items()), key=lambda raw: bytes(raw).count(b","))[-LEAST_PAGE_ROWS:]
     return names + [""] * (max(len(Node(raw).members) for raw in widest) - len(names))
 
 
@@ -168,7 +169,7 @@ def _schemas(holder: Node, depth: int) -> Iterator[Node]:
     if holder.kind != b"{" or not depth:
         return
     small = [holder.child(key) for key, raw in holder.items() if len(raw) < _SCHEMA_BYTES and _may_hold_rows(raw)]
-    yield from (node for node in small if node.kind == b"[" and re.match(_SCHEMA_KEY, str(node.key)[:_MOST_PAGES]))
+    yield from (node for node in small if node.kind == b"[" and re.match(_SCHEMA_KEY, str(node.key)[:_KEY_CHARS]))
     for node in small:
         yield from _schemas(node, depth - 1)
 
@@ -184,4 +185,4 @@ def _column_names(array: Node) -> list[str]:
 def _describes_columns(array: Node) -> bool:
     """Such a list may have more cells than a short table beside it, but it is not what anyone would count."""
     has_rows = array.parent and any(bytes(memoryview(raw)[:2]) == b"[[" for _, raw in array.parent.items())
-    return bool(has_rows and len(array.raw) < _SCHEMA_BYTES and re.match(_SCHEMA_KEY, str(array.key)[:_MOST_PAGES]))
+    return bool(has_rows and len(array.raw) < _SCHEMA_BYTES and re.match(_SCHEMA_KEY, str(array.key)[:_KEY_CHARS]))

@@ -1,23 +1,42 @@
-"""YAML, read by its indentation. It is parsed only for JSONPath and jq."""
+"""YAML, read by its indentation. It is parsed only for programs, and for a sample of its tables."""
 
+import contextlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import islice, pairwise
 
-from mcp_cache_proxy.documents.part import Example, Trail
+from mcp_cache_proxy.documents.address import Address, JsonPath, Key, Name
+from mcp_cache_proxy.documents.part import Example, Passage, Trail
 from mcp_cache_proxy.documents.sections import Sectioned
+from mcp_cache_proxy.documents.table import Table
+from mcp_cache_proxy.formats.json import yaml_blocks as blocks
+from mcp_cache_proxy.formats.json.converted import SAMPLE_CHARS, Converted
+from mcp_cache_proxy.formats.json.records import Json
+from mcp_cache_proxy.formats.json.tables import MOST_TABLES, WRAPPER_DEPTH, keyed
+from mcp_cache_proxy.formats.json.values import MAP_KEYS
+from mcp_cache_proxy.formats.json.yaml_blocks import Block
 from mcp_cache_proxy.formats.looks import head_lines, share
-from mcp_cache_proxy.support import jsontext
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import Buffer
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
-_KEY = r"""\s*(?:- )*(?:"[^"]*"|'[^']*'|[^\s:#"'{}][^:{}]{0,60}|[\w:./{}-]+):(?: |$)"""
-_NAME = r"""(?m)^(?:- |  )(?:name|title|label): *["']?(.{1,60}?)["']?\r?$"""
-_NODE_CHARS = 900
+_KEY = r"""\s*+(?:-\ )*+ (?: "[^"]*+" | '[^']*+' | [^\s:\#"'{}][^:{}]{0,60}+ | [\w:./{}-]+ ) : (?:\ |$)"""
+_PYTHON = r"(?:async )?def \w++\(|class \w++[(:]|import [\w.]++$|from [\w.]++ import "
+_DECLARED = r"---\s*$|%YAML |(?:apiVersion|openapi|swagger|AWSTemplateFormatVersion): "
+_NESTED_SHARE, _KEYS_SHARE, _YAML_SHARE, _CODE_SHARE = 0.3, 0.45, 0.95, 0.1
+
+_WHOLE_CHARS = 900
+"""A larger entry is divided into its own."""
+_FIELD_CHARS = 200
+"""A smaller entry of a nested mapping stays with the one around it."""
 _MAX_DEPTH = 60
+_KEY_CHARS = 60
+_GLANCE_CHARS = 300_000
+_PARSED_CHARS = 2_000_000
+"""Up to this size, `read` also finds the names that are no section's, by parsing."""
 
 
 class Yaml(Sectioned):
@@ -27,75 +46,162 @@ class Yaml(Sectioned):
     def start_in(cls, text: str) -> int | None:
         lines = [line for start in (0, len(text) // 2) for line in head_lines(text, start)]
         lines = [line for line in lines if not line.lstrip().startswith("#")]
-        nested = share(r" |- ", lines) > 0.3 and share(r".*[;{]$", lines) < 0.1
-        return 0 if nested and share(_KEY, lines) > 0.45 and share(_KEY + r"|\s*- |  ", lines) > 0.95 else None
+        if (
+            not lines
+            or share(_PYTHON, lines)
+            or share(rf"(?x){_KEY} | \s*+-(?:\ |$) | \ \ | ---", lines) <= _YAML_SHARE
+        ):
+            return None
+        is_declared = re.match(_DECLARED, lines[0]) and share(f"(?x){_KEY}", lines[1:2])
+        is_nested = share(" |- ", lines) > _NESTED_SHARE and share(".*[;{]$", lines) < _CODE_SHARE
+        return 0 if is_declared or (is_nested and share(f"(?x){_KEY}", lines) > _KEYS_SHARE) else None
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
-        return self._nodes(0, len(self.text), ())
+        several = len(self._documents) > 1
+        for number, (start, end) in enumerate(self._documents):
+            name = self._document_name(number) or (f"document {number + 1}" if several else "")
+            trail = (name,) if name else ()
+            yield start, trail
+            if end - start > _WHOLE_CHARS or not several:
+                yield from self._sections(self._root(number), trail, is_top=not several)
 
     def outline(self, room: int) -> str:
-        top = re.findall(r"\n([^\s#-][^\n:]{0,60}):", "\n" + self.text)
-        keys = Counter(re.findall(r"\n[ -]++([\w-]{1,40}):", self.text[:300_000]))
+        keys = Counter(re.findall(r"\n[ -]++([\w-]{1,40}):", self.text[:_GLANCE_CHARS]))
         opening = "\n".join(line for line in head_lines(self.text) if not line.startswith(("#", "---")))
+        count = len(self._documents)
+        if count > 1:
+            names = filter(None, map(self._document_name, range(min(count, room))))
+            top = listing(plural(count, "document"), names, count, room // 2, ", ") or f"{count:,} documents."
+        else:
+            root = self._root(0) if count else None
+            entries = range(len(root.bounds) - 1) if root and not root.is_list else ()
+            top_keys = (self._key(root, number) for number in entries if root)
+            top = listing("Top-level keys", top_keys, len(entries), room // 4, ", ")
         return stack(
-            plural(self.text.count("\n") + 1, "line") + ".",
-            listing("Top-level keys", top, len(top), room // 4, ", "),
+            plural(self.text.count("\n", 0, -1) + 1, "line") + ".",
+            top,
             listing("Common keys below", (key for key, _ in keys.most_common()), 0, room // 4, ", "),
             f"Starts:\n{clip(opening, room // 3)}",
         )
 
-    def example(self) -> Example:
-        return Example("Count or list", "[.. | objects] | length", "jq")
+    def example(self) -> Example | None:
+        """Only where the text is short enough to see that it parses."""
+        if len(self.text) > SAMPLE_CHARS or isinstance(self._parsed, str):
+            return None
+        return self._parsed.example()
 
-    def data(self, query: str = "") -> Buffer:
-        import yaml
+    def data(self) -> Buffer:
+        return self._json.data()
 
-        loader: Any = type("Loader", (getattr(yaml, "CSafeLoader", yaml.SafeLoader),), {})
-        # YAML 1.1 would read the node id 12:34 as 754, the code 0123 as 83, and the country NO as false.
-        loader.yaml_implicit_resolvers = {}
-        for tag, pattern in _SCALARS.items():
-            loader.add_implicit_resolver(f"tag:yaml.org,2002:{tag}", re.compile(f"(?:{pattern})$"), None)
+    def read(self, address: Address) -> Sequence[Passage]:
+        found = super().read(address)
+        is_in_data = isinstance(address, JsonPath) or (isinstance(address, Name) and len(self.text) < _PARSED_CHARS)
+        return self._parsed.read(address) if is_in_data and not (found or isinstance(self._parsed, str)) else found
+
+    @cached_property
+    def tables(self) -> Sequence[Table]:
+        if len(self._documents) > 1:
+            tables = [self._table((), self._documents, None)]
+        else:
+            tables = list(islice(self._tables(self._root(0), ()), MOST_TABLES)) if self._documents else []
+        # A small table is converted whole for the summary, and that takes the whole text to parse.
+        return [] if tables and len(self.text) <= 2 * SAMPLE_CHARS and isinstance(self._parsed, str) else tables
+
+    @cached_property
+    def _documents(self) -> list[tuple[int, int]]:
+        return blocks.documents(self.text)
+
+    @cached_property
+    def _parsed(self) -> Json | str:
+        """The data, with several documents as an array; or why there is none."""
+        from mcp_cache_proxy.formats.json.yaml_data import documents_in
+
         try:
-            documents = list(yaml.load_all(self.text, loader))
-            return jsontext.dumps(documents[0] if len(documents) == 1 else documents).encode()
-        except (yaml.YAMLError, TypeError) as error:
-            raise UserError(
-                f"This YAML does not parse: {' '.join(str(error).split())}. Search it by keywords."
-            ) from None
+            documents = list(documents_in(self.text))
+            return Json(documents[0] if len(documents) == 1 else f"[{','.join(documents)}]")
+        except ValueError as error:
+            return str(error)
 
-    def _nodes(self, start: int, end: int, trail: Trail) -> Iterator[tuple[int, Trail]]:
-        """Sections for the entries between two offsets. Entries of one line stay with their parent."""
-        first = re.compile(r"(?m)^( *)(- |[^\s#])").search(self.text, start, end)
-        if not first or len(trail) > _MAX_DEPTH:
+    @property
+    def _json(self) -> Json:
+        if isinstance(self._parsed, str):
+            raise UserError(f"This YAML does not parse: {self._parsed}. Search it by keywords.")
+        return self._parsed
+
+    def _root(self, document: int) -> Block | None:
+        return self._only_root if len(self._documents) == 1 else blocks.block_in(self.text, *self._documents[document])
+
+    @cached_property
+    def _only_root(self) -> Block | None:
+        return blocks.block_in(self.text, *self._documents[0])
+
+    def _document_name(self, number: int) -> str:
+        start, end = self._documents[number]
+        return blocks.object_name(self.text[start : min(end, start + _GLANCE_CHARS)], 0)
+
+    def _key(self, block: Block, number: int) -> str:
+        return clip(blocks.key_of(self.text, block, number), _KEY_CHARS)
+
+    def _sections(self, block: Block | None, trail: Trail, is_top: bool = False) -> Iterator[tuple[int, Trail]]:
+        """Short entries stay with their parent."""
+        if not block or len(trail) > _MAX_DEPTH:
             return
-        indent = first[1]
-        sibling = re.compile(rf"\n{indent}(?=- )" if first[2] == "- " else rf"\n{indent}(?=[^\s#-])")
-        starts = [first.start(), *(found.start() + 1 for found in sibling.finditer(self.text, first.end(), end))]
-        inside = True
-        for low, high in zip(starts, [*starts[1:], end], strict=True):
-            body = self.text.find("\n", low, high) + 1
-            if body in (0, high) or (high - low < 200 and trail and first[2] != "- "):
-                if not inside:
-                    yield low, trail
-                inside = True
+        names = blocks.item_names(self.text, block) if block.is_list else []
+        in_parent = True
+        for number, (start, end) in enumerate(pairwise(block.bounds)):
+            is_field = end - start < _FIELD_CHARS and not (names or is_top)
+            if is_field or self.text.find("\n", start, end - 1) < 0:
+                if not in_parent:
+                    yield start, trail
+                in_parent = True
                 continue
-            inside, below = False, (*trail, self._name(low + len(indent), body, indent))
-            yield low, below
-            if high - low > _NODE_CHARS:
-                yield from self._nodes(body, high, below)
+            in_parent, below = False, (*trail, names[number] if names else self._key(block, number))
+            yield start, below
+            if end - start > _WHOLE_CHARS:
+                yield from self._sections(blocks.block_under(self.text, block, number), below)
 
-    def _name(self, start: int, body: int, indent: str) -> str:
-        line = self.text[start:body].strip()
-        if not line.startswith("- "):
-            return clip(line.removesuffix(":"), 60)
-        named = re.search(_NAME, self.text[start : body + 300 + 3 * len(indent)].replace("\n" + indent, "\n"))
-        return named[1] if named else clip(line[2:], 60)
+    def _tables(self, block: Block | None, keys: tuple[Key, ...]) -> Iterator[Table]:
+        """Lists of mappings, and mappings of many mappings, under any mappings that wrap them."""
+        if not block or len(keys) > WRAPPER_DEPTH:
+            return
+        count = len(block.bounds) - 1
+        if block.is_list or count > MAP_KEYS:
+            inner = [blocks.block_under(self.text, block, at) for at in range(0, count, count // MAP_KEYS or 1)]
+            fields = [self._keys(one) for one in inner if one and not one.is_list]
+            is_map = len(fields) == len(inner) and set.intersection(*fields)
+            if (fields and (count > 1 or len(keys) < 2)) if block.is_list else is_map:
+                yield self._table(keys, list(pairwise(block.bounds)), block)
+                return
+        for number in () if block.is_list else range(min(count, MOST_TABLES)):
+            key = blocks.key_of(self.text, block, number)
+            yield from self._tables(blocks.block_under(self.text, block, number), (*keys, key))
 
+    def _keys(self, block: Block) -> set[str]:
+        return {self._key(block, number) for number in range(min(len(block.bounds) - 1, MAP_KEYS))}
 
-_SCALARS = {
-    "null": "~|null|",
-    "bool": "true|false|True|False",
-    "int": "-?(?:0|[1-9][0-9]*)",
-    "float": r"-?[0-9]+\.[0-9]+(?:[eE][-+][0-9]+)?",
-    "merge": "<<",
-}
+    def _table(self, keys: tuple[Key, ...], spans: Sequence[tuple[int, int]], block: Block | None) -> Table:
+        """`block` is None where the rows are documents."""
+
+        def address_of(row: int) -> JsonPath:
+            return JsonPath((*keys, blocks.key_of(self.text, block, row) if block and not block.is_list else row))
+
+        convert = partial(self._rows, keys, spans, block)
+        title = str(JsonPath(keys)) if keys else ""
+        return Converted(len(spans), spans[-1][1] - spans[0][0], convert, title=title, address_of=address_of)
+
+    def _rows(
+        self, keys: tuple[Key, ...], spans: Sequence[tuple[int, int]], block: Block | None, numbers: range
+    ) -> Sequence[Buffer]:
+        from mcp_cache_proxy.formats.json.yaml_data import documents_in
+
+        is_whole = len(numbers) == len(spans)
+        if is_whole and (len(self.text) <= 2 * SAMPLE_CHARS or spans[-1][1] - spans[0][0] >= 2 * SAMPLE_CHARS):
+            holders = [self._json.root.at(keys)]
+        else:
+            holders = []
+            for start, end in (spans[number] for number in numbers):
+                with contextlib.suppress(ValueError):
+                    json = next(documents_in(self.text[start:end], is_excerpt=True), "null")
+                    holders.append(Json(json if block else f"[{json}]").root)
+        is_map = block and not block.is_list
+        return [row for node in holders if node for row in (keyed(node) if is_map else (r for _, r in node.items()))]

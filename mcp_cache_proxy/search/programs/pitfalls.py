@@ -120,6 +120,7 @@ def pitfalls(
     for data in used:
         left_out = data.table.left_out if data.table else data.part.left_out
         notices.append(listing("Left out of the data", left_out, len(left_out), _NOTICE_CHARS))
+        notices += data.table.caveats if data.table else ()
         uses = _uses(fitted(query, data))
         notices += _repeated_keys(uses, data)
         is_empty = is_jq and EMPTY.issuperset(values)

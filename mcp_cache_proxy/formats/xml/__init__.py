@@ -1,0 +1,1 @@
+"""XML: its elements as spans of the text, the part that shows them, and their tables."""
