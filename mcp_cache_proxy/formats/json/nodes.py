@@ -13,7 +13,7 @@ from msgspec import Raw
 
 from mcp_cache_proxy.documents.address import JsonPath, Key
 from mcp_cache_proxy.documents.part import Trail
-from mcp_cache_proxy.formats.json.values import NAMING_KEYS, decode, with_repeats
+from mcp_cache_proxy.formats.json.values import NAMING_KEYS, RepeatedKey, decode, with_repeats
 from mcp_cache_proxy.support.jsontext import Buffer
 
 MAX_DEPTH = 60
@@ -34,7 +34,7 @@ class Node:
 
     def __init__(self, raw: Buffer | str, parent: Node | None = None, key: Key = "") -> None:
         self.raw, self.parent, self.key = Raw(raw), parent, key
-        self.keys: tuple[Key, ...] = (*parent.keys, key) if parent else ()
+        self.keys: tuple[Key, ...] = (*parent.keys, key if isinstance(key, int) else str(key)) if parent else ()
         self.head = bytes(memoryview(self.raw)[:_HEAD_BYTES])
         self.kind = self.head[:1]
         self._kept: dict[Key, Node] = {}
@@ -72,12 +72,21 @@ class Node:
         for key in keys:
             members = node.members
             if isinstance(members, dict) and key in members:
-                node = node.child(next(other for other in reversed(members) if str.__eq__(other, key)))
+                node = node.child(node.repeats.get(str(key), [key])[-1])
             elif isinstance(members, list) and isinstance(key, int) and -len(members) <= key < len(members):
                 node = node.child(key % len(members))
             else:
                 return None
         return node
+
+    @cached_property
+    def repeats(self) -> dict[str, list[Key]]:
+        """Each key that the object has more than once, and what stands for it in `members`."""
+        repeats: dict[str, list[Key]] = {}
+        for key, _ in self.items():
+            if isinstance(key, RepeatedKey):
+                repeats.setdefault(str(key), [str(key)]).append(key)
+        return repeats
 
     def value(self) -> Any:
         return decode(self.raw)

@@ -5,12 +5,12 @@ import contextlib
 import datetime
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
 from mcp_cache_proxy.documents.address import Address
-from mcp_cache_proxy.documents.part import Passage
+from mcp_cache_proxy.documents.part import Focus, Passage
 from mcp_cache_proxy.formats.json.hits import as_row
 from mcp_cache_proxy.formats.json.nodes import Node
 from mcp_cache_proxy.formats.json.passages import Passages
@@ -53,8 +53,11 @@ class PythonData(Json):
 
     @cached_property
     def passages(self) -> Passages:
-        # Either word finds it: the server wrote one, and our replies may show the other.
-        return Passages(self.root, lambda json: unescaped(json).replace("null", "null None"))
+        return Passages(self.root, lambda json: unescaped(_with_none(json)))
+
+    def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
+        shown = super().show(index, focus, room, taken)
+        return shown if shown.header else shown._replace(text=_with_none(shown.text))
 
     def address_at(self, offset: int) -> Address:
         commas = self._commas.before(offset)
@@ -82,6 +85,17 @@ class PythonData(Json):
         return super()._as_row(node)
 
 
+def _with_none(json: str) -> str:
+    """Hits and searches have the server's word for it."""
+    if "null" not in json:
+        return json
+    if '\\"' in json:
+        return re.sub(r'("(?:[^"\\]++|\\.)*+")|null', lambda found: found[1] or "None", json)
+    pieces = json.split('"')
+    pieces[::2] = '"'.join(pieces[::2]).replace("null", "None").split('"')
+    return '"'.join(pieces)
+
+
 def _respelled(text: str) -> Iterator[str]:
     """A `repr` as JSON, in bulk; `ast.literal_eval` takes ten times as long, and knows no dates."""
     start = 0
@@ -101,7 +115,8 @@ def _stretch(text: str) -> str | None:
     if '"' not in text and "\\" not in text:
         pieces = text.split("'")
         between = "\0".join(pieces[::2])
-        if len(pieces) % 2 and not re.search(r"[b<]|\w\(", between):
+        has_objects = "b" in between or "<" in between or ("(" in between and re.search(r"\((?<=\w\()", between))
+        if len(pieces) % 2 and not has_objects:
             pieces[::2] = _punctuation(between).split("\0")
             return '"'.join(pieces)
     pieces = re.split(_TOKEN, text)

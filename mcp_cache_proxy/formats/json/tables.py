@@ -131,7 +131,7 @@ def keyed(node: Node) -> list[Buffer]:
     """The records of a map, each with its key as a first field."""
     name = b'"key":' if b'"key":' not in bytes(node.raw) else b'"map_key":'
     return [
-        b"{%b%b%b" % (name, dumps(key).encode(), b"," + bytes(raw)[1:] if re.search(b'"', raw) else b"}")
+        b"{%b%b%b" % (name, dumps(str(key)).encode(), b"," + bytes(raw)[1:] if re.search(b'"', raw) else b"}")
         for key, raw in node.items()
     ]
 

@@ -69,7 +69,7 @@ def pruned(value: Any, focus: Focus, room: int, depth: int = 0) -> str:
         return excerpt(whole, focus, room)
     is_object = isinstance(value, dict)
     members = list(value.items() if isinstance(value, dict) else enumerate(value))[:_MEMBERS_READ]
-    labels = [dumps(key) + ":" if is_object else "" for key, _ in members]
+    labels = [dumps(str(key)) + ":" if is_object else "" for key, _ in members]
     texts = [label + dumps(member) for label, (_, member) in zip(labels, members, strict=True)]
     scores = [focus.score(unescaped(text)) for text in texts]
     if not is_object or (len(members) > MAP_KEYS and all(isinstance(member, dict) for _, member in members)):

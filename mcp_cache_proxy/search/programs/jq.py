@@ -48,7 +48,7 @@ def search(document: Document, request: Request) -> Page:
     values = [value for outcome in shown for value in outcome.values[: len(page.hits) + request.offset]]
     page.advice = stack(
         page.advice,
-        "It ran on each alone. $parts is an array of them all: $parts | add | length" if len(shown) > 1 else "",
+        "It ran on each alone. For all at once, start from $parts, an array of them." if len(shown) > 1 else "",
         others(outcomes, shown, lambda _, value: value),
         inputs.unseen,
         _shape(first.input) if all(value == "null" for value in first.values) else "",
