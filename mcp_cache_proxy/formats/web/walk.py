@@ -161,23 +161,23 @@ class Walk:
         box.value = self._label = ""
 
     def _close_span(self, box: Box) -> None:
-        """Its name stands for it only where it has no text of its own, as an icon has none."""
-        writer = self._writer
-        text = writer.text_of(box)
-        if box.name and not any(map(str.isalnum, text)) and box.name != text and not box.name.startswith(_PERMALINKS):
-            writer.words.append(f" {box.name}" if text else box.name)
-        box.name = box.name or text
+        """Its name stands for it only where it has no words of its own, as an icon has none."""
+        writer, name = self._writer, box.name
+        if name and len(writer.pieces) == box.first_piece and writer.words in ([""], [" "]):
+            writer.words.append(name)
+        elif name and not any(map(str.isalnum, text := writer.text_of(box))) and name != text:
+            writer.words.append("" if name.startswith(_PERMALINKS) else f" {name}")
         if box.state or box.role == "link":
             self._write_state(box)
         box.end, self._label = writer.flush(), ""
 
     def _write_state(self, box: Box) -> None:
         writer = self._writer
-        if box.state and box.state != CLICKABLE:
-            writer.words += _SHOWN_STATES.findall(box.state)
         if box.role == "link" or CLICKABLE in box.state:
             box.name, box.end = box.name or writer.text_of(box), writer.flush()
             writer.controls.append(box)
+        if box.state and box.state != CLICKABLE:
+            writer.words += _SHOWN_STATES.findall(box.state)
 
     def _open_control(self, box: Box) -> None:
         writer = self._writer
