@@ -95,18 +95,25 @@ class Searcher:
 
     def _by_words(self, request: Request, progress: Progress, may_be_a_program: bool) -> Page:
         text = self._text_search(request)
-        if may_be_a_program and not text.has_exact_hit and (mode := query.program_in(request.query)):
-            notice = f"Run as {mode}, since it does not occur as text."
-            try:
-                page = self._run(replace(request, mode=mode))
-                return replace(page, notice=stack(notice, page.notice))
-            except UserError as error:
-                cancellation.check()
-                if not text.has_good_hit:
-                    raise UserError(f"{notice} {error}") from None
-        if len(alternatives := query.alternatives(request.query)) > 1 and not text.has_exact_hit:
-            return replace(text.alternatives_page(alternatives), mode="text")
-        if text.has_good_hit or not is_worth_trying(request) or not is_ready(self.model_dir):
+        mode = query.program_in(request.query) if may_be_a_program else None
+        if (
+            not mode
+            or text.has_exact_hit
+            or (text.alternatives and all(each.has_exact_hit for each in text.alternatives))
+        ):
+            return self._ranked(text, request, progress)
+        try:
+            page = self._run(replace(request, mode=mode, query=query.as_program(request.query, mode)))
+            return replace(page, notice=stack(f"Run as {mode}, since it does not occur as text.", page.notice))
+        except UserError as error:
+            cancellation.check()
+            if not text.has_good_hit and not any(each.has_exact_hit for each in text.alternatives[:1]):
+                raise UserError(f"Run as {mode}, since it does not occur as text. {error}") from None
+            return replace(text.page(), mode="text", notice=f"Searched as text. As {mode}: {clip(str(error), 200)}")
+
+    def _ranked(self, text: TextSearch, request: Request, progress: Progress) -> Page:
+        """By keywords, and by meaning too where they find little."""
+        if not is_worth_trying(request) or text.has_good_hit or not is_ready(self.model_dir):
             return replace(text.page(), mode="text")
         try:
             page = self._by_meaning().page(text, request, progress)

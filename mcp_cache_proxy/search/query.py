@@ -75,6 +75,11 @@ def program_in(query: str) -> str | None:
     return next((mode for mode, look in _LOOKS.items() if re.match(look, query.strip())), None)
 
 
+def as_program(query: str, mode: str) -> str:
+    """A regex that came as alternatives does not mean the spaces around its bars."""
+    return "|".join(map(str.strip, query.split(" | "))) if mode == "regex" else query
+
+
 def alternatives(query: str) -> list[str]:
     """The pieces of `a | b`, also as grep spells it; each once."""
     pieces, start = [], 0

@@ -9,7 +9,8 @@ import regex
 
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.excerpt import lines_around, marked
-from mcp_cache_proxy.documents.part import Part
+from mcp_cache_proxy.documents.part import NoFocus, Part
+from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.search.composing import Respelled, composed
 from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Request, fill_page
 from mcp_cache_proxy.search.query import regex_literal
@@ -112,10 +113,14 @@ class _Lines:
         if part is self._part and low < self._shown_to <= start:
             low = self._shown_to + (text[self._shown_to] == "\n")
         self._part, self._shown_to = part, max(end, high)
-        shown = marked(text, low, high)
+        original = match.readable.original_offset
+        if isinstance(part, Sectioned) and part.readable() is part.body:  # With its refs.
+            shown = part.excerpt(original(low), original(high), NoFocus())
+        else:
+            shown = marked(text, low, high)
         if high < end and not shown.endswith("…"):
             shown += "…"
-        return Hit(part.place(part.address_at(match.readable.original_offset(start))), shown)
+        return Hit(part.place(part.address_at(original(start))), shown)
 
 
 class _Captures:

@@ -17,6 +17,8 @@ WITHOUT_CONTEXT_CHARS = 400
 _LEAST_CHARS, _MOST_CHARS = 190, 1200
 _PAGED_CHARS, _WEAK_CHARS, _CONTROL_CHARS = 550, 500, 300
 _PLACE_CHARS = 60
+_OTHER_MATCHES_CHARS = 300
+"""Unless the reader pages, the other matches of a passage are only counted if they would take more."""
 _RIVALS = 2
 _CLAIM_ON_THE_FIRST, _CLAIM_ON_OTHERS = 0.45, 0.8
 """The share of a hit's room that the next one claims if it is as good."""
@@ -75,9 +77,9 @@ class _Showing:
             text = ""  # Another piece of a long record has had this text.
         self._hits.add((where, passage.text))
         rest = matches.excerpts(missing)
-        if text and not paging and len(text) + len(rest) > room and missing:
+        if not paging and len(rest) > _OTHER_MATCHES_CHARS:
             rest = f"+{plural(len(missing), 'more match', 'more matches')} here"
-        text = stack(text, rest if self._request.context_lines is not None or not text else rest and f"also: {rest}")
+        text = stack(text, rest)
         shown |= dict.fromkeys(passage.covers, text)
         alike = "" if paging else self._folding.others(found, room // 4)
         return Hit(where, text, match=self._describe(found), header=passage.header, alike=alike)

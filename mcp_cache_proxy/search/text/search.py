@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.search.page import Page, Request
+from mcp_cache_proxy.search.query import alternatives
 from mcp_cache_proxy.search.text.candidates import Candidate
 from mcp_cache_proxy.search.text.hits import page_of
 from mcp_cache_proxy.search.text.index import Indexes
@@ -27,7 +28,8 @@ class TextSearch:
     def __init__(self, document: Document, indexes: Indexes, request: Request, query: str | None = None) -> None:
         """`query` is a piece of the request's to search for instead."""
         self._document, self._indexes, self._request = document, indexes, request
-        self.keywords = Keywords(query or request.query, bool(request.case_sensitive))
+        self._query = query or request.query
+        self.keywords = Keywords(self._query, bool(request.case_sensitive))
 
     @cached_property
     def ranked(self) -> list[Candidate]:
@@ -52,7 +54,19 @@ class TextSearch:
     def has_exact_hit(self) -> bool:
         return any(found.exact or found.inside for found in self.ranked)
 
+    @cached_property
+    def alternatives(self) -> list[TextSearch]:
+        """None where the query is only one, or occurs as it is."""
+        queries = alternatives(self._query)
+        if len(queries) < 2 or self.has_exact_hit:
+            return []
+        if len(queries) > _MOST_ALTERNATIVES:
+            raise UserError(f"Give at most {_MOST_ALTERNATIVES} alternatives, or write them as a /regex/.")
+        return [TextSearch(self._document, self._indexes, self._request, query) for query in queries]
+
     def page(self) -> Page:
+        if self.alternatives:
+            return self._page_of_alternatives()
         if not self.ranked:
             quoted = clip(self.keywords.text, _QUOTED_CHARS)
             return Page(f'0 matches for "{quoted}", exact or near.', advice="Try other words, several as a | b | c.")
@@ -63,11 +77,9 @@ class TextSearch:
         page.headline = self.headline(order)
         return page
 
-    def alternatives_page(self, alternatives: list[str]) -> Page:
+    def _page_of_alternatives(self) -> Page:
         """The count of each; then the best hit of each, the second best of each, and so on."""
-        if len(alternatives) > _MOST_ALTERNATIVES:
-            raise UserError(f"Give at most {_MOST_ALTERNATIVES} alternatives, or write them as a /regex/.")
-        searches = [TextSearch(self._document, self._indexes, self._request, query) for query in alternatives]
+        searches = self.alternatives
         rounds = zip_longest(*(search.ranked for search in searches))
         order = [found for hits in rounds for found in hits if found]
         answers = sum(bool(search.ranked) for search in searches)
