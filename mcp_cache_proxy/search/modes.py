@@ -36,10 +36,6 @@ _AFTER_AN_OVERRUN = {
 """The modes that run whole in the worker, with what to try when one runs away."""
 
 
-def mode_of(text: str, named: str | None) -> str:
-    return query.parse(text, named).mode
-
-
 class Searcher:
     """Searches one document, keeping what it derives for the next search."""
 

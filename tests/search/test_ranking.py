@@ -30,11 +30,12 @@ def snapshot(*bodies):
 
 
 MENU = "".join(f"[{name}](/{n}) " for n, name in enumerate(["Our refund page", "Shop", "Help", "Jobs", "News", "Cart"]))
+BILLING = "# Guide\n\n## Mail\n\n{}## Billing\n\n### Two\n\nThe timeout is RIGHT.\n"
 
 CASES = {
     "the exact phrase first": (
         "refund window",
-        sections(("Window, refund", "window refund, window refunds"), ("Other", pad("A refund window RIGHT"))),
+        sections(("Window, refund", "A window refund, a window refund."), ("Other", pad("A refund window RIGHT"))),
     ),
     "what a reader sees before scripts": (
         "refund",
@@ -55,7 +56,11 @@ CASES = {
     "the word itself before another form": ("refunds granted", passages("granting a refund", "granted, refunds RIGHT")),
     "a heading above supplies a word": (
         "billing timeout",
-        "# Guide\n\n## Mail\n\n### One\n\nThe timeout is short.\n\n## Billing\n\n### Two\n\nThe timeout is RIGHT.\n",
+        BILLING.format("### One\n\nThe timeout is short.\n\n"),
+    ),
+    "a heading supplies a word among very many": (
+        "billing timeout",
+        BILLING.format("### One\n\nThe timeout is short.\n\n" * 200).replace("Billing", "Billing\n\n### Terms"),
     ),
     "words near one another": (
         "quince pear",
@@ -84,7 +89,7 @@ CASES = {
     ),
     "a whole value": (
         "quince",
-        json.dumps([{"name": "a quince jam", "is": "wrong"}, {"name": "quince", "is": "so very RIGHT"}]),
+        json.dumps([{"name": "a quince jam", "is": "wrong"}, {"name": "quince", "is": "so very very RIGHT"}]),
     ),
     "a definition before a use": ("settle", passages("call:\nsettle(x)\n", "call:\ndef settle(x) RIGHT\n")),
     "a method before a use": ("settle", passages("call:\nsettle(x);\n", "call:\nsettle(x) {\nRIGHT\n")),

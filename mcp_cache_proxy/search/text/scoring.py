@@ -19,8 +19,6 @@ _WHOLE_VALUE, _DEFINITION = 0.5, 1.0
 
 _IN_A_HEADING = 0.9
 """What a word counts for when only a heading above has it."""
-_SCATTERED = 0.84
-"""What the parts of an identifier count for when they stand apart: less than an inflected form."""
 _PRESENT = 0.7
 """A term of a lower quality is said to be lacking."""
 _BARE_TITLE = 0.35
@@ -50,8 +48,6 @@ class Scorer:
     def __init__(self, keywords: Keywords) -> None:
         self._keywords = keywords
         self._total = sum(keywords.weights) or 1
-        groups = [term.group for term in keywords.terms]
-        self._compounded = {number for number, group in enumerate(groups) if groups.count(group) > 1}
         self._words = set(re.findall(r"\w+", fold(keywords.text)))
         self._headings: dict[str, _Heading] = {}
 
@@ -68,11 +64,7 @@ class Scorer:
         keywords, index, part, number = self._keywords, candidate.index, candidate.part, candidate.number
         text, folded = index.text(number), index.folded(number)
         places = keywords.places(text, folded)
-        adjacent = _adjacent(places, folded)
-        own = [
-            quality * _SCATTERED if term in self._compounded and term not in adjacent else quality
-            for term, quality in enumerate(keywords.coverage(places))
-        ]
+        own = keywords.coverage(places)
         above, title = self._above(part.trail(number))
         covered = [max(mine, _IN_A_HEADING * theirs) for mine, theirs in zip(own, above, strict=True)]
         nearby, start, _ = keywords.cluster(places, _NEARBY_CHARS)
@@ -80,7 +72,7 @@ class Scorer:
             _COVERED * keywords.worth(covered) ** 2 / self._total
             + _NEARBY * (nearby + keywords.worth(covered) - keywords.worth(own))
             + _REPEATED * self._repeated(places, len(text) / index.mean_chars)
-            + _ADJACENT * sum(keywords.weights[term] for term in adjacent)
+            + _ADJACENT * sum(keywords.weights[term] for term in _adjacent(places, folded))
             + title * (_TITLE_OF_OPENING if part.opens(number) else _TITLE_OF_REST)
             + self._standing_alone(places, folded)
         )
