@@ -6,22 +6,35 @@ from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
 
+_JOINING = (
+    "\u0300-\u036f\u0653-\u0655\u093c\u09be\u09d7\u0b3e\u0b56\u0b57\u0bbe\u0bd7\u0c56\u0cc2\u0cd5\u0cd6\u0d3e\u0d57"
+    "\u0dca\u0dcf\u0ddf\u102e\u1161-\u11c2\u3099\u309a"
+)
+"""What NFC may join to the character before. Normalising only there is several times faster than all of a text."""
 _INVISIBLE = "\xad\u200b\u2060\ufeff"
-_LOOK_ALIKES = f"[{_INVISIBLE}\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"
-"""Soft hyphens and spaces without width; ligatures, as PDFs have them; full-width letters and digits."""
+_LOOK_ALIKES = "\ufb00-\ufb06\uff10-\uff19\uff21-\uff3a\uff41-\uff5a"
+"""Ligatures, as PDFs have them, and full-width letters and digits."""
+_LONGEST_RUN = 30
+"""Unicode's own limit for a run of marks. Sorting a longer one takes quadratic time."""
 
 
 def composed(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    return _normalised(text, "")
 
 
 def legible(text: str) -> str:
     """With words spelled as a reader would type them."""
-    return text if text.isascii() else re.sub(_LOOK_ALIKES, _plainly, composed(text))
+    return _normalised(text, _INVISIBLE + _LOOK_ALIKES)
 
 
-def _plainly(found: re.Match[str]) -> str:
-    return "" if found[0] in _INVISIBLE else unicodedata.normalize("NFKC", found[0])
+def _normalised(text: str, replaced: str) -> str:
+    if text.isascii():
+        return text
+    pieces = re.split(f"([{_JOINING}{replaced}][{_JOINING}]{{0,{_LONGEST_RUN}}})", text)
+    for at in range(1, len(pieces), 2):
+        before, run = pieces[at - 1], unicodedata.normalize("NFKC", pieces[at].lstrip(_INVISIBLE))
+        pieces[at - 1], pieces[at] = before[:-1], unicodedata.normalize("NFC", before[-1:] + run)
+    return "".join(pieces)
 
 
 class Respelled:

@@ -89,7 +89,7 @@ CASES = {
     ),
     "a whole value": (
         "quince",
-        json.dumps([{"name": "a quince jam", "is": "wrong"}, {"name": "quince", "is": "so very very RIGHT"}]),
+        json.dumps([{"fruit": "a quince jam", "is": "wrong"}, {"fruit": "quince", "is": "so very very RIGHT"}]),
     ),
     "a definition before a use": ("settle", passages("call:\nsettle(x)\n", "call:\ndef settle(x) RIGHT\n")),
     "a method before a use": ("settle", passages("call:\nsettle(x);\n", "call:\nsettle(x) {\nRIGHT\n")),
@@ -109,10 +109,6 @@ CASES = {
         "email field",
         snapshot(["paragraph {}: Fill in the email field."], ['textbox "Email" {}: RIGHT']),
     ),
-    "a section before the link to it": (
-        "refunds",
-        snapshot(['link "Refunds" {}'], ['heading "Refunds" [level=3] {}', "paragraph {}: RIGHT"]),
-    ),
     "equals keep the order of the text": (
         "quince",
         sections(("One", pad("A quince RIGHT", 310)), ("Two", pad("A quince fell", 300))),
@@ -128,3 +124,9 @@ def test_first_hit(over, query, text):
 def test_many_exact_hits_do_not_crowd_out_the_judging_of_the_others(over):
     text = passages(*["an art class"] * 160, "class start", "class of art")
     assert over(text)("art class").headline == "160 exact matches; 1 near (all the words)."
+
+
+def test_links_do_not_crowd_out_the_section_that_they_point_at(over):
+    text = snapshot(*[['link "Refunds" {}']] * 3, ['heading "Refunds" [level=3] {}', "paragraph {}: RIGHT"])
+    first, second = over(text)("refunds", limit=2).hits
+    assert 'link "Refunds"' in first.text and "RIGHT" in second.text

@@ -1,6 +1,7 @@
 """A query as typed: where it stands in a text, across line wraps and light markup."""
 
 import re
+from functools import cached_property
 
 from mcp_cache_proxy.search.text.words import fold, is_boundary, is_unspaced
 
@@ -15,8 +16,16 @@ _LONGEST_GAP = 200
 
 class Phrase:
     def __init__(self, text: str, case_sensitive: bool) -> None:
-        self._folded = re.compile(_pattern(fold(text)))
-        self._typed = re.compile(_pattern(text), re.NOFLAG if case_sensitive else re.IGNORECASE)
+        self._text, self._case_sensitive = text, case_sensitive
+
+    @cached_property
+    def _folded(self) -> re.Pattern[str]:
+        return re.compile(_pattern(fold(self._text)))
+
+    @cached_property
+    def _typed(self) -> re.Pattern[str]:
+        """What tells accents and, if asked to, case."""
+        return re.compile(_pattern(self._text), re.NOFLAG if self._case_sensitive else re.IGNORECASE)
 
     def find(self, text: str, folded: str) -> tuple[list[Span], list[Span]]:
         """Where it stands as words of its own, and where inside longer ones."""
@@ -24,7 +33,8 @@ class Phrase:
         inside: list[Span] = []
         for found in self._folded.finditer(folded):
             start, end = found.span()
-            if self._typed.fullmatch(text, start, end):
+            is_plain = not self._case_sensitive and self._text.isascii() and text[start:end].isascii()
+            if is_plain or self._typed.fullmatch(text, start, end):
                 alone = is_boundary(text, start) and is_boundary(text, end) and not _is_in_a_number(text, end)
                 (whole if alone else inside).append((start, end))
         return whole, inside

@@ -49,6 +49,7 @@ class Scorer:
         self._keywords = keywords
         self._total = sum(keywords.weights) or 1
         self._words = set(re.findall(r"\w+", fold(keywords.text)))
+        self._has_a_link = False
         self._headings: dict[str, _Heading] = {}
 
     def weigh(self, candidate: Candidate) -> None:
@@ -68,12 +69,13 @@ class Scorer:
         above, title = self._above(part.trail(number))
         covered = [max(mine, _IN_A_HEADING * theirs) for mine, theirs in zip(own, above, strict=True)]
         nearby, start, _ = keywords.cluster(places, _NEARBY_CHARS)
+        share = keywords.worth(covered) / self._total
         score = (
-            _COVERED * keywords.worth(covered) ** 2 / self._total
+            _COVERED * share * keywords.worth(covered)
             + _NEARBY * (nearby + keywords.worth(covered) - keywords.worth(own))
             + _REPEATED * self._repeated(places, len(text) / index.mean_chars)
             + _ADJACENT * sum(keywords.weights[term] for term in _adjacent(places, folded))
-            + title * (_TITLE_OF_OPENING if part.opens(number) else _TITLE_OF_REST)
+            + share * title * (_TITLE_OF_OPENING if part.opens(number) else _TITLE_OF_REST)
             + self._standing_alone(places, folded)
         )
         candidate.score = score * (part.weight(number) or 1) if places else 0
@@ -120,11 +122,15 @@ class Scorer:
         return best
 
     def _names_a_control(self, folded: str) -> bool:
-        """Whether the query is a control's name, perhaps with its kind. Most links only point at what is asked for."""
+        """Whether the query is a control's name, perhaps with its kind.
+
+        Of the links that are, only the first counts: a manual has many, which only point at what is asked for.
+        """
         for role, name in re.findall(_CONTROL, folded) if ' "' in folded else ():
             words = set(re.findall(r"\w+", name))
-            kind = self._words - words
-            if words and words <= self._words and kind <= _WORDS_FOR_A_CONTROL | {role} and (kind or role != "link"):
+            is_named = words and words <= self._words <= words | _WORDS_FOR_A_CONTROL | {role}
+            if is_named and not (role == "link" and self._has_a_link):
+                self._has_a_link |= role == "link"
                 return True
         return False
 
