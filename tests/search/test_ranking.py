@@ -30,7 +30,7 @@ def snapshot(*bodies):
 
 
 MENU = "".join(f"[{name}](/{n}) " for n, name in enumerate(["Our refund page", "Shop", "Help", "Jobs", "News", "Cart"]))
-BILLING = "# Guide\n\n## Mail\n\n{}## Billing\n\n### Two\n\nThe timeout is RIGHT.\n"
+BILLING = f"# Guide\n\n## Mail\n\n{{}}## Billing terms\n\n{FILLER * 11}\n\n### Two\n\nThe timeout is RIGHT.\n"
 
 CASES = {
     "the exact phrase first": (
@@ -60,7 +60,7 @@ CASES = {
     ),
     "a heading supplies a word among very many": (
         "billing timeout",
-        BILLING.format("### One\n\nThe timeout is short.\n\n" * 200).replace("Billing", "Billing\n\n### Terms"),
+        BILLING.format("### One\n\nThe timeout is short.\n\n### Two\n\nThe billing is late.\n\n" * 200),
     ),
     "words near one another": (
         "quince pear",

@@ -51,10 +51,11 @@ def test_the_model_opens_no_socket_and_leaves_nothing_outside_the_cache(model_fo
 def test_the_searching_process_never_imports_the_model_libraries(model_folder):
     program = """
 import sys
-from mcp_cache_proxy.formats import Document
-from mcp_cache_proxy.search import Request, Searcher
-from mcp_cache_proxy.worker import Workers
-print(Searcher(Document(["A sofa."]), Workers()).search(Request("couch")).hits[0].text)
+from mcp_cache_proxy.formats.unwrap import document_of
+from mcp_cache_proxy.search.modes import Searcher
+from mcp_cache_proxy.search.page import Request
+from mcp_cache_proxy.support.worker import Workers
+print(Searcher(document_of(["A sofa."]), Workers()).search(Request("couch")).hits[0].text)
 print({"numpy", "onnxruntime", "huggingface_hub"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).splitlines() == ["A sofa.", "set()"]

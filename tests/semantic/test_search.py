@@ -7,20 +7,21 @@ import re
 import pytest
 
 from mcp_cache_proxy.formats.unwrap import document_of
+from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.modes import Searcher
 from mcp_cache_proxy.search.page import Request
 from mcp_cache_proxy.search.semantic import search
 from mcp_cache_proxy.support.worker import Workers
 
 
-class Shelf:
+class Stored(Links):
     def __init__(self, embeddings=b""):
         self.embeddings, self.saves = embeddings, 0
 
-    def load(self):
+    def load_embeddings(self):
         return self.embeddings
 
-    def save(self, embeddings):
+    def save_embeddings(self, embeddings):
         self.embeddings, self.saves = embeddings, self.saves + 1
 
 
@@ -35,12 +36,7 @@ def workers():
 def searcher(model_folder, workers, monkeypatch):
     monkeypatch.setattr(search, "FIRST_SECONDS", 25)  # A busy machine must not change what is found.
 
-    def make(text, shelf=None):
-        made = Searcher(document_of([text]), workers, model_folder)
-        made.shelf = shelf
-        return made
-
-    return make
+    return lambda text, stored=None: Searcher(document_of([text]), workers, model_folder, stored)
 
 
 @pytest.mark.parametrize(
@@ -69,14 +65,15 @@ def test_exact_matches_lead_the_merged_ranking(searcher, handbook):
 
 def test_a_word_too_many_leaves_the_keyword_reply_as_it_is(searcher, handbook, workers, tmp_path):
     request = Request("bicycles locked shed whereabouts")
-    assert searcher(handbook).search(request) == Searcher(document_of([handbook]), workers, tmp_path).search(request)
+    without_model = Searcher(document_of([handbook]), workers, tmp_path)
+    assert searcher(handbook).search(request).render() == without_model.search(request).render()
 
 
 @pytest.mark.parametrize("query", ["locked shed", "part 99812", "torque_limit"])
 def test_a_good_hit_or_an_absent_code_costs_no_embedding(searcher, handbook, query):
-    shelf = Shelf()
-    assert "meaning" not in searcher(handbook, shelf).search(Request(query)).render()
-    assert not shelf.saves
+    stored = Stored()
+    assert "meaning" not in searcher(handbook, stored).search(Request(query)).render()
+    assert not stored.saves
 
 
 def test_pages_follow_one_another(searcher, handbook):
@@ -107,14 +104,14 @@ def test_a_query_in_a_script_that_the_model_lacks_is_searched_by_keywords(search
 
 
 def test_embeddings_are_made_once_and_damaged_ones_again(searcher, handbook):
-    shelf = Shelf()
-    first = searcher(handbook, shelf).search(Request("payday"))
-    assert searcher(handbook, shelf).search(Request("payday")) == first
-    assert shelf.saves == 1
-    for unfit in (shelf.embeddings[:-5], shelf.embeddings[:40], b"rubbish"):
-        damaged = Shelf(unfit)
+    stored = Stored()
+    first = searcher(handbook, stored).search(Request("payday"))
+    assert searcher(handbook, stored).search(Request("payday")).render() == first.render()
+    assert stored.saves == 1
+    for unfit in (stored.embeddings[:-5], stored.embeddings[:40], b"rubbish"):
+        damaged = Stored(unfit)
         assert searcher(handbook, damaged).search(Request("payday")).hits[0] == first.hits[0]
-        assert len(damaged.embeddings) == len(shelf.embeddings)
+        assert len(damaged.embeddings) == len(stored.embeddings)
 
 
 def test_out_of_time_it_gives_the_best_so_far_and_goes_on_next_time(searcher, monkeypatch):

@@ -42,7 +42,7 @@ def test_a_script_that_repeats_the_page_does_not_take_its_place():
     fact = "Tickets can be returned within a week."
     page = f"<!doctype html><html><head><script>{fact}</script></head><body><p>{fact}</p></body></html>"
     found = sentences.sentences_of(document_of([page]))[0]
-    assert [(sentence.words, sentence.view.weight(sentence.passage)) for sentence in found] == [(fact[:-1], 1)]
+    assert [(sentence.words, sentence.part.weight(sentence.passage)) for sentence in found] == [(fact[:-1], 1)]
 
 
 def test_a_very_long_text_is_sampled_from_end_to_end(handbook, monkeypatch):

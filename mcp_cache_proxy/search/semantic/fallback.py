@@ -6,12 +6,13 @@ from mcp_cache_proxy.search.page import Request
 
 _MOST_WORDS = 40
 _WORD = r"[A-Za-zÀ-ɏ][a-zß-ɏ]{2,}(?:['’-][A-Za-z]+)*"
-_LITERAL = (
-    r"^\".*\"$"  # A quoted phrase
-    r"|(?<!\S)(?=\S*\d)\S{4}"  # An id, a version, a date or a long number
-    r"|[_\\|=@{}\[\]<>*^$]|\w[.:(]\w|::|(?<!\S)(?:[./]|--?)\w|/\S*/"  # Code, a path, a flag or a pattern
-    r"|\b[a-z]{2,}[A-Z]|\b[A-Z]{6}"  # camelCase, or a constant such as ENOENT
-)
+_LITERAL = r"""(?x)
+      ^ ".*" $                                        # A quoted phrase
+    | (?<!\S) (?= \S*\d ) \S{4}                       # An id, a version, a date or a long number
+    | [_\\|=@{}\[\]<>*^$] | \w[.:(]\w | ::            # Code or a pattern
+    | (?<!\S) (?: [./] | --? ) \w | / [^\s/]*+ /      # A path or a flag
+    | \b [a-z]{2,}+ [A-Z] | \b [A-Z]{6}               # camelCase, or a constant such as ENOENT
+"""
 
 
 def is_worth_trying(request: Request) -> bool:

@@ -35,9 +35,3 @@ class Outcome(NamedTuple):
     """The share of the sentences that have been embedded."""
     embeddings: bytes | None
     """None where the job added nothing."""
-
-
-def run(job: Job) -> Outcome:
-    from mcp_cache_proxy.search.semantic import scoring  # Brings in numpy, which the relay must not.
-
-    return scoring.rank(job)

@@ -11,8 +11,8 @@ NAME = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 MISSING_EXTRA = (
-    "Semantic search needs the semantic extra. With pipx, run `pipx inject mcp-cache-proxy huggingface-hub numpy "
-    "onnxruntime`; with pip, run `pip install '.[semantic]'` in a checkout of mcp-cache."
+    "Semantic search needs the semantic extra. Install mcp-cache again from its checkout, with `'.[semantic]'` in "
+    "place of the dot (and --force for pipx)."
 )
 MISSING_MODEL = "Semantic search needs its model (23 MB). Run `mcp-cache doctor --download model`."
 
@@ -52,12 +52,13 @@ def download_model() -> Path:
     """Fetch what the Hugging Face cache lacks of the model, and return its folder. Raises UserError."""
     if not all(map(find_spec, ("huggingface_hub", "numpy", "onnxruntime"))):
         raise UserError(MISSING_EXTRA)
+    from httpx2 import HTTPError
     from huggingface_hub import hf_hub_download
 
     try:
         for name in (_NETWORKS[0], _VOCABULARY):
             hf_hub_download(NAME, name, revision=REVISION, cache_dir=_hub_cache())
-    except Exception as error:  # The hub's client raises its own errors, its HTTP library's and the system's.
+    except (HTTPError, OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise UserError(f"Could not download {NAME}: {cause}. Try again, or name a copy with --model-dir.") from None
     return find_model().vocabulary.parent

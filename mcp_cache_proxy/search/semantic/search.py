@@ -9,7 +9,7 @@ from functools import cached_property
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.page import Page, Request
-from mcp_cache_proxy.search.semantic import job
+from mcp_cache_proxy.search.semantic.job import Job, Outcome
 from mcp_cache_proxy.search.semantic.merging import Close, Ranking
 from mcp_cache_proxy.search.semantic.model import Model
 from mcp_cache_proxy.search.semantic.reply import reply
@@ -17,14 +17,14 @@ from mcp_cache_proxy.search.semantic.sentences import Sentence, sentences_of
 from mcp_cache_proxy.search.text.search import TextSearch
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.wording import stack
-from mcp_cache_proxy.support.worker import Overrun, Workers
+from mcp_cache_proxy.support.worker import Crashed, Overrun, Workers
 
 FIRST_SECONDS = 3.8
 LATER_SECONDS = 0.2
 _STUCK_SECONDS = 30
 _PROGRESS_STEP = 0.05
 
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
 
 
 class SemanticSearch:
@@ -59,15 +59,21 @@ class SemanticSearch:
             return Ranking([], share)
         starts = [at for at, sentence in enumerate(sentences) if not at or sentence[:2] != sentences[at - 1][:2]]
         lines = "\n".join(sentence.text for sentence in sentences)
-        work = job.Job(self._model, lines, starts, self._embeddings, query, started + FIRST_SECONDS, LATER_SECONDS)
+        work = Job(self._model, lines, starts, self._embeddings, query, started + FIRST_SECONDS, LATER_SECONDS)
         try:
-            outcome = self._workers.run(job.run, work, seconds=_STUCK_SECONDS, progress=_in_steps(progress))
-        except (Overrun, RuntimeError) as error:
+            outcome = self._workers.run(_in_worker, work, seconds=_STUCK_SECONDS, progress=_in_steps(progress))
+        except (Overrun, Crashed) as error:
             raise UserError(f"Semantic search failed: {str(error).rstrip('.')}. Search by keywords.") from None
         if outcome.embeddings:
             self._embeddings = outcome.embeddings
             self._links.save_embeddings(outcome.embeddings)
         return Ranking([Close(sentences[match.sentence], match) for match in outcome.matches], share * outcome.covered)
+
+
+def _in_worker(job: Job) -> Outcome:
+    from mcp_cache_proxy.search.semantic import scoring  # Brings in numpy, which the relay must not.
+
+    return scoring.rank(job)
 
 
 def _in_steps(progress: Progress) -> Progress:

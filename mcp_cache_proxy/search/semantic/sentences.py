@@ -9,23 +9,29 @@ from typing import NamedTuple
 
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.part import Part
+from mcp_cache_proxy.support import cancellation
 
 _USUAL_WORDS, _MOST_WORDS, _HEADING_WORDS = 24, 38, 8
 _MOST_CHARS = 6_000_000
 _MOST_SENTENCES = 30_000
 _STRIDES = 16
 _LINE_BY_LINE = ("log", "XML")
+_PASSAGE_OVERHEAD_CHARS = 20
+"""Reading a passage costs something however short it is."""
 
-# JSON keys, escapes, tags, addresses and hexadecimal ids.
-_NOISE = (
-    r'"[^"\\\s]{1,40}":|\\[nrt]|</?[a-z][^<>]{0,200}>|://[^"\s)>]+|\bhttps?\b(?=:)'
-    r"|\b(?=[a-fA-F]{0,9}\d)[\da-fA-F]+\b"
-)
-# After a sentence, a paragraph or a JSON member, and before an item of a list.
-_BREAK = (
-    r"(?<=[a-z)][.!?])\s+(?![a-z])|(?<=[a-z]\.)(?=[A-Z\\-])|\n[ \t*#+>/-]{0,80}\n"
-    r'|(?<=["\]}\d]),(?=["{])|\n(?=[+-]?[ \t]{0,80}[*@-] ?[@A-Za-z])'
-)
+_NOISE = r"""(?x)
+      " [^"\\\s]{1,40} ":                         # A JSON key
+    | \\[nrt]                                     # An escape
+    | </? [a-z] [^<>]{0,200} >                    # A tag
+    | :// [^"\s)>]+ | \b https? \b (?=:)          # An address
+    | \b (?= [a-fA-F]{0,9} \d ) [\da-fA-F]++ \b   # A number or a hexadecimal id
+"""
+_BREAK = r"""(?x)
+      (?<= [a-z)] [.!?] ) \s+ (?![a-z]) | (?<= [a-z]\. ) (?= [A-Z\\-] )   # After a sentence
+    | \n [ \t*#+>/-]{0,80} \n                                             # After a paragraph
+    | (?<= ["\]}\d] ) , (?= ["{] )                                        # After a JSON member
+    | \n (?= [+-]? [ \t]{0,80} [*@-] \ ? [@A-Za-z] )                      # Before an item of a list
+"""
 # The model reads Latin script only.
 _WORD = r"[A-Z]{2,30}(?![a-z])|[A-Za-zÀ-ɏ][a-zß-ɏ]{1,30}|\b[aI]\b"
 
@@ -50,8 +56,9 @@ def sentences_of(document: Document) -> tuple[list[Sentence], float]:
     for part, number in _passages(document):
         if chars > _MOST_CHARS or len(sentences) >= _MOST_SENTENCES:
             break
+        cancellation.check()
         passage = part.passages[number]
-        read, chars = read + 1, chars + len(passage) + 20
+        read, chars = read + 1, chars + len(passage) + _PASSAGE_OVERHEAD_CHARS
         seen = passage if part.weight(number) else ""
         if pieces := list(cutter.cut(seen, part.name in _LINE_BY_LINE)):
             heading = " ".join(cutter.words("".join(part.trail(number)[-1:]))[:_HEADING_WORDS])

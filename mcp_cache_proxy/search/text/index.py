@@ -69,11 +69,7 @@ class Indexes:
 
     def _of(self, part: Part, needles: Sequence[str]) -> Index:
         if part not in self._whole:
-            if (
-                needles
-                and hasattr(part, "narrowed")
-                and (narrowed := part.narrowed(needles, lambda text: fold(legible(text)))) is not part
-            ):
+            if needles and (narrowed := part.narrowed(needles, lambda text: fold(legible(text)))) is not part:
                 return Index(narrowed)
             self._whole[part] = Index(part)
         return self._whole[part]

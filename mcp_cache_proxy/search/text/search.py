@@ -84,13 +84,15 @@ class TextSearch:
         order = [found for hits in rounds for found in hits if found]
         answers = sum(bool(search.ranked) for search in searches)
         page = page_of(order, self._request, _named, answers) if order else Page("", advice="Try other words.")
-        counts = (f"{clip(search.keywords.text, _LABEL_CHARS)}: {search.headline()}" for search in searches)
+        counts = (
+            f"{clip(search.keywords.text, _LABEL_CHARS)}: {search.headline() if search.ranked else '0 matches.'}"
+            for search in searches
+        )
         page.headline = stack(*counts)
         return page
 
     def headline(self, order: list[Candidate] | None = None) -> str:
-        if not (ranked := order or self.ranked):
-            return "0 matches."
+        ranked = order or self.ranked
         own = [found for found in ranked if found.keywords.text == self.keywords.text]
         exact = sum(found.exact for found in own if not found.hidden)
         unseen = sum(found.exact for found in own if found.hidden)
