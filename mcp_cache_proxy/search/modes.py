@@ -16,7 +16,7 @@ from mcp_cache_proxy.search.programs import running
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.model import find_model, is_ready
 from mcp_cache_proxy.search.text.index import Indexes
-from mcp_cache_proxy.search.text.search import TextSearch
+from mcp_cache_proxy.search.text.search import MOST_KEYWORD_CHARS, TextSearch
 from mcp_cache_proxy.support import cancellation
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.wording import clip, stack
@@ -90,8 +90,10 @@ class Searcher:
         return replace(page, mode=request.mode)
 
     def _by_words(self, request: Request, progress: Progress, may_be_a_program: bool) -> Page:
-        text = self._text_search(request)
         mode = query.program_in(request.query) if may_be_a_program else None
+        if mode and len(request.query) > MOST_KEYWORD_CHARS:
+            return self._run(replace(request, mode=mode))
+        text = self._text_search(request)
         if (
             not mode
             or text.has_exact_hit

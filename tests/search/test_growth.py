@@ -76,7 +76,11 @@ def test_a_long_query(start, unit):
         queries.program_in(typed)
         is_worth_trying(Request(typed))
         mode = queries.parse(typed).mode
-        search("# Title\n\nSome text.\n", typed, mode if mode == "read" else "text")
+        search(
+            "# Title\n\nSome text.\n",
+            typed if mode == "read" else typed[: size // 10],
+            mode if mode == "read" else "text",
+        )
 
     assert_linear(work, 1200)
 

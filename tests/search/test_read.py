@@ -126,10 +126,10 @@ def test_the_pages_of_a_long_place_hold_it_exactly(over, text, most):
 
 
 def test_a_continued_section_says_at_which_line(over):
-    ask = over(f"# Guide\n\n## Rows\n{ROWS}\n{GUIDE}")
+    ask = over(f"# Guide\n\n## Rows\n{payload('prose', 9000)}\n{GUIDE}")
     page = ask("read: Rows", offset=ask("read: Rows", most_chars=2000).next_offset).render()
-    line, row = re.search(r"continued at line (\d+)\)\nrow (\d+)", page).groups()
-    assert int(line) == int(row) + 3
+    number, line = re.search(r"continued at line (\d+)\)\n(.*)", page).groups()
+    assert ask(f"read: line {number}").hits[0].text == f"{number}: {line}"
 
 
 def test_changes_come_from_the_store_and_a_section_may_be_called_so(over):

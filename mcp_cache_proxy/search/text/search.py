@@ -17,6 +17,8 @@ from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, stack
 
 _MOST_ALTERNATIVES = 20
+MOST_KEYWORD_CHARS = 1000
+"""No passage is much longer, and a phrase's pattern takes long to compile."""
 _MOST_QUESTIONS = 3
 """How many hits may be needed to cover the words of one query."""
 _STRONG_SHARE = 0.5
@@ -29,6 +31,8 @@ class TextSearch:
         """`query` is a piece of the request's to search for instead."""
         self._document, self._indexes, self._request = document, indexes, request
         self._query = query or request.query
+        if len(self._query) > MOST_KEYWORD_CHARS:
+            raise UserError(f"Keywords may be up to {MOST_KEYWORD_CHARS:,} characters long. Search for a part of them.")
         self.keywords = Keywords(self._query, bool(request.case_sensitive))
 
     @cached_property
