@@ -11,7 +11,7 @@ MAX_QUERY_CHARS = 10_000
 
 _REGEX_LITERAL = r"""(?sx)
     / (?P<source> (?: \\. | \[ (?: \\. | [^\]\\] ){0,200}+ \] | [^/\\] )++ )  # A path has a bare slash inside.
-    / (?P<flags> [gimsuxy]* )
+    / (?P<flags> [gimrsuxy]* )
 """
 _BAR = r"""(?x)
       " (?: [^"\\] | \\. ){0,500}+ "  # What is quoted is not split.

@@ -64,3 +64,14 @@ def test_no_false_no_match(over, text, query):
 
 def test_a_match_too_long_to_show_is_marked(over):
     assert over("start\n" + "line\n" * 2000 + "end")("/start.*end/s").hits[0].text.endswith("…")
+
+
+def test_matches_in_link_targets_are_not_missed_in_silence(over):
+    links = range(30)
+    markdown = "# Links\n\nSee https://a.test/bare\n\n" + "".join(f"- [Page {n}](https://a.test/{n})\n" for n in links)
+    assert over(markdown)(r"/https:\S+/").total == 31
+    anchors = "".join(f'<a href="https://a.test/{n}">Page {n}</a> ' for n in links)
+    ask = over(f"<html><body><p>See https://a.test/bare</p><p>{anchors}</p></body></html>")
+    assert re.match(r"1 match\. .* 31: .* /…/r", ask(r"/https:[^ ]+/").headline)
+    assert ask(r"/https:[^ ]+/r").total == 31
+    assert re.match(r"1 exact match\. .* 31: .* /regex/r", ask("a.test").headline)

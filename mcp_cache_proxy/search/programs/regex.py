@@ -10,7 +10,9 @@ import regex
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.excerpt import lines_around, marked
 from mcp_cache_proxy.documents.part import NoFocus, Part
+from mcp_cache_proxy.documents.plain import Plain
 from mcp_cache_proxy.documents.sections import Sectioned
+from mcp_cache_proxy.formats.text.markdown import Markdown
 from mcp_cache_proxy.search.composing import Respelled, composed
 from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Request, fill_page
 from mcp_cache_proxy.search.query import regex_literal
@@ -39,9 +41,11 @@ class _Match(NamedTuple):
 
 
 def search(document: Document, request: Request) -> Page:
-    pattern = _compile(request)
+    source, letters = regex_literal(request.query) or _loose_literal(request.query) or (request.query, "i")
+    pattern = _compile(source, letters, request.case_sensitive)
+    visible = [] if "r" in letters else [_fuller(pattern, part) for part in document.parts]
     # What the parts do not show may be in their markup, across two of them, or in base64.
-    for parts in (document.parts, document.sources, [document.exact]):
+    for parts in (visible, [_source(part) for part in document.parts], [document.exact]):
         matches = _matches(pattern, parts)
         if first := list(islice(matches, _ALL_AT_ONCE.usual_hits + 1)):
             break
@@ -52,15 +56,28 @@ def search(document: Document, request: Request) -> Page:
     measure = _ALL_AT_ONCE if len(first) <= _ALL_AT_ONCE.usual_hits else _A_SAMPLE
     lines = _Lines(request, min(len(first), request.limit or measure.usual_hits), few=len(first) <= _FEW)
     page = fill_page(request, map(captures.add, counted) if pattern.groups else counted, lines.show, measure)
+    has_markup = parts is visible and not all(part.verbatim for part in parts)
+    if has_markup and (in_source := _count(pattern, [*map(_source, parts)])) > page.total:
+        page.headline += f" With markup and link targets, {in_source:,}: for those, add the flag r, as in /…/r."
     if not request.offset:
         page.headline = stack(page.headline, captures.listed(min(_CAPTURED_CHARS, request.most_chars // 3)))
     return page
 
 
-def _compile(request: Request) -> regex.Pattern[str]:
-    source, letters = regex_literal(request.query) or _loose_literal(request.query) or (request.query, "i")
+def _source(part: Part) -> Part:
+    return part if part.verbatim else Plain(part.text).in_place_of(part)
+
+
+def _fuller(pattern: regex.Pattern[str], part: Part) -> Part:
+    """Markdown is read with its markup as well as without, so the one with more matches serves."""
+    if not isinstance(part, Markdown):
+        return part
+    return max(part, _source(part), key=lambda each: _count(pattern, [each]))
+
+
+def _compile(source: str, letters: str, case_sensitive: bool | None) -> regex.Pattern[str]:
     flags = regex.MULTILINE
-    if "i" in letters if request.case_sensitive is None else not request.case_sensitive:
+    if "i" in letters if case_sensitive is None else not case_sensitive:
         flags |= regex.IGNORECASE
     for letter in letters:
         flags |= _FLAGS.get(letter, 0)
@@ -72,7 +89,7 @@ def _compile(request: Request) -> regex.Pattern[str]:
 
 def _loose_literal(query: str) -> tuple[str, str] | None:
     """Where the mode is named, the slashes inside a literal need no escape."""
-    found = regex.fullmatch(r"(?s)/(.+)/([gimsuxy]*)", query)
+    found = regex.fullmatch(r"(?s)/(.+)/([gimrsuxy]*)", query)
     return (found[1], found[2]) if found else None
 
 
@@ -82,11 +99,14 @@ def _matches(pattern: regex.Pattern[str], parts: Sequence[Part]) -> Iterator[_Ma
         yield from (_Match(part, readable, found) for found in pattern.finditer(readable.text))
 
 
+def _count(pattern: regex.Pattern[str], parts: Sequence[Part]) -> int:
+    return sum(1 for _ in islice(_matches(pattern, parts), MOST_COUNTED))
+
+
 def _instead(pattern: regex.Pattern[str], document: Document) -> str:
-    if not pattern.flags & regex.IGNORECASE:
-        uncased = _matches(regex.compile(pattern.pattern, pattern.flags | regex.IGNORECASE), document.parts)
-        if count := sum(1 for _ in islice(uncased, MOST_COUNTED)):
-            return f"{count:,} if case is ignored, as in /…/i."
+    uncased = regex.compile(pattern.pattern, pattern.flags | regex.IGNORECASE)
+    if uncased.flags != pattern.flags and (count := _count(uncased, document.parts)):
+        return f"{count:,} if case is ignored, as in /…/i."
     return "Try a shorter pattern, or plain keywords."
 
 

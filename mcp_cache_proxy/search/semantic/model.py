@@ -11,8 +11,8 @@ NAME = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 MISSING_EXTRA = (
-    "Semantic search needs the semantic extra. Install mcp-cache again from its checkout, with `'.[semantic]'` in "
-    "place of the dot (and --force for pipx)."
+    "Semantic search needs the semantic extra. In a checkout of mcp-cache, run `pip install '.[semantic]'`, or "
+    "`pipx install --force '.[semantic]'`."
 )
 MISSING_MODEL = "Semantic search needs its model (23 MB). Run `mcp-cache doctor --download model`."
 

@@ -78,8 +78,18 @@ class TextSearch:
         places = {(found.part, found.number) for found in covering}
         order = covering + [found for found in self.ranked if (found.part, found.number) not in places]
         page = page_of(order, self._request, self.describe, len(covering))
-        page.headline = self.headline(order)
+        page.headline = self.headline(order) + self._in_markup()
         return page
+
+    def _in_markup(self) -> str:
+        """An address or a path may stand once in the text, and often as the target of links."""
+        typed, parts = self.keywords.text, self._document.parts
+        if not re.search(r"\w[./]\w", typed) or all(part.verbatim for part in parts):
+            return ""
+        count = sum(part.text.count(typed) for part in parts)
+        if count <= sum(found.exact + found.inside for found in self.ranked):
+            return ""
+        return f" With markup and link targets, {count:,}: for those, search by /regex/r."
 
     def _page_of_alternatives(self) -> Page:
         """The count of each; then the best hit of each, the second best of each, and so on."""
