@@ -59,6 +59,8 @@ def search(document: Document, request: Request) -> Page:
     has_markup = parts is visible and not all(part.verbatim for part in parts)
     if has_markup and (in_source := _count(pattern, [*map(_source, parts)])) > page.total:
         page.headline += f" With markup and link targets, {in_source:,}: for those, add the flag r, as in /…/r."
+    if visible and parts is not visible:
+        page.headline += " Only in the source, not in the text as it reads."
     if not request.offset:
         page.headline = stack(page.headline, captures.listed(min(_CAPTURED_CHARS, request.most_chars // 3)))
     return page
