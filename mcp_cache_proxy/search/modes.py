@@ -153,5 +153,4 @@ class Searcher:
 def _run_program(document: Kept[Document], request: Request) -> Page:
     mode = importlib.import_module(f"mcp_cache_proxy.search.programs.{request.mode}")
     page: Page = mode.search(document.value, request)
-    page.total = page.total or len(page.hits)
     return page

@@ -183,10 +183,3 @@ def fill_page[T](
     if request.offset >= page.total > 0:
         page.advice = f"offset={request.offset} is past the last of them; start from offset=0."
     return page
-
-
-Found = Hit
-
-
-def past_the_end(headline: str, request: Request) -> Page:
-    return Page(headline, advice=f"offset={request.offset} is past the last of them; start from offset=0.")
