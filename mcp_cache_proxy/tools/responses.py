@@ -13,6 +13,7 @@ from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.modes import Searcher
 from mcp_cache_proxy.store import Entry, Gone, Store, StoreError
 from mcp_cache_proxy.store.chunks import damaged
+from mcp_cache_proxy.support import system
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.worker import Workers
 from mcp_cache_proxy.tools.changes import compare
@@ -72,7 +73,9 @@ class Responses:
             if self._dropped_bytes < _COLLECTED_BYTES:
                 return
             self._dropped_bytes = 0
+        self._workers.rest()  # An idle one keeps the document that it last searched.
         gc.collect()  # A document's parts refer to one another, and the collector goes by objects, not by their size.
+        system.release_memory()
 
     def attach(self, response_id: str, name: Attachment, data: bytes) -> None:
         """An attachment goes with its entry. Nothing depends on one, so neither this nor `attachment` fails."""
