@@ -180,6 +180,10 @@ class Part:
         """Of a page: `ref`, `role`, `name`, `value`, `state`."""
         return None
 
+    def named_controls(self, index: int) -> Iterable[tuple[str, str]]:
+        """The role and the name of each control, links included, that starts in a passage."""
+        return ()
+
     def trail(self, index: int) -> Trail:
         return ()
 

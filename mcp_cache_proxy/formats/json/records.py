@@ -101,7 +101,9 @@ class Json(Part):
         match address:
             case JsonPath(keys) if node := root.at(keys):
                 parent = node.parent
-                same = map(parent.child, parent.repeats.get(str(node.key), ())) if parent and parent.kind == b"{" else ()
+                same = (
+                    map(parent.child, parent.repeats.get(str(node.key), ())) if parent and parent.kind == b"{" else ()
+                )
                 return [self._whole(one) for one in [*same] or [node]]
             case Name(name):
                 return [self._whole(node) for node in self._named(name)]

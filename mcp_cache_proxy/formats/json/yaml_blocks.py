@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mcp_cache_proxy.support.wording import clip
 
-_NAME_CHARS = 60
+_NAME_CHARS = 90
 _NAMING_CHARS = 400
 """How far into an item its name is looked for."""
 
@@ -66,18 +66,16 @@ def key_of(text: str, block: Block, number: int) -> str:
 
 def item_names(text: str, block: Block) -> list[str]:
     """Each item's own name, or else its first field, or its position."""
-    field = rf"(?:\n {{{block.column + 2}}}|\A *- )"
-    named = re.compile(rf"{field}(?:name|title|label){_VALUE}").search
-    first = re.compile(r" *+- +([^\n]{1,200}+)(?<!:)").match
+    named = re.compile(rf"(?:\n {{{block.column + 2}}}|\A *- )(?:name|title|label){_VALUE}").search
     names = []
-    for number, (start, end) in enumerate(pairwise(block.bounds)):
-        head = text[start : min(end, start + _NAMING_CHARS)]
-        is_object = "metadata:\n" in head or "kind: " in head
-        if is_object and (name := object_name(text[start:end].replace("- ", "  ", 1), block.column + 2)):
-            names.append(name)
-        else:
-            found = named(head) or first(head)
-            names.append(clip(found[1], _NAME_CHARS) if found else f"[{number}]")
+    for start, end in pairwise(block.bounds):
+        head, name = text[start : min(end, start + _NAMING_CHARS)], ""
+        if "metadata:\n" in head or "kind: " in head:
+            name = object_name(text[start:end].replace("- ", "  ", 1), block.column + 2)
+        if not name and ("name:" in head or "title:" in head or "label:" in head) and (found := named(head)):
+            name = found[1]
+        name = name or head.partition("\n")[0].lstrip()[2:]
+        names.append(clip(name, _NAME_CHARS) if name and name[-1] != ":" else f"[{len(names)}]")
     return names
 
 
@@ -87,7 +85,7 @@ def object_name(mapping: str, column: int) -> str:
     kind = re.search(f"{margin}kind{_VALUE}", mapping)
     metadata = re.search(rf"{margin}metadata:({margin} ++)[^\n]*+(?:\1[^\n]*+)*+", mapping)
     name = metadata and re.search(f"{metadata[1]}name{_VALUE}", metadata[0])
-    return clip(f"{kind[1]}/{name[1]}" if kind else name[1], 2 * _NAME_CHARS) if name else ""
+    return clip(f"{kind[1]}/{name[1]}" if kind else name[1], _NAME_CHARS) if name else ""
 
 
 def _block(text: str, start: int, content: int, end: int) -> Block | None:

@@ -22,7 +22,7 @@ from mcp_cache_proxy.formats.xml.tables import tables_in
 from mcp_cache_proxy.support.wording import listing, stack
 
 _SMALL_TAGS, _RECORD_TAGS = 50, 240
-_RECORD_CHARS = 20_000
+_SMALL_CHARS, _RECORD_CHARS = 400, 20_000
 _RECORD_BRANCHES = 12
 """An element with so many that have children of their own is a list, not a record."""
 _MANY_CHILDREN = 120
@@ -65,12 +65,16 @@ class _Passages(Sequence[str]):
         if not is_root and _is_record(element):
             self._add(element, done, end)
             return end
-        has_many = len(element.children) > _MANY_CHILDREN
+        text, has_many = self.source.text, len(element.children) > _MANY_CHILDREN
         for child in element.children:
-            if has_many or not child.is_leaf or child.end - child.start > _RECORD_CHARS:
-                if self.source.text[done : child.start].strip():
+            size = child.end - child.start
+            if has_many or size > _RECORD_CHARS or not child.is_leaf:
+                if text[done : child.start].strip():
                     self._add_own(element, done, span_of(child)[0])
-                done = self._divide(child)
+                if size <= _SMALL_CHARS and not self.source.has_skipped:  # The usual case, without the calls.
+                    self._add(child, child.start, done := child.end)
+                else:
+                    done = self._divide(child)
         self._add_own(element, done, element.close)
         return end
 
