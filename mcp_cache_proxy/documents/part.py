@@ -229,6 +229,10 @@ class Part:
         line = self.first_line + self._line_breaks.before(offset)
         return Lines(line, line)
 
+    def header_at(self, offset: int) -> str:
+        """The header of the table that a character of `readable()` is in, if it is in a row of one."""
+        return ""
+
     @cached_property
     def _line_breaks(self) -> Tally:
         return Tally(self.text, "\n")
