@@ -7,8 +7,8 @@ import click
 from mcp_cache_proxy.cli.options import cache_dir_option, settings_of, sign_in_options
 from mcp_cache_proxy.cli.output import echo
 from mcp_cache_proxy.support.settings import Settings
-from mcp_cache_proxy.transport.remote.credentials import BROWSER_SECONDS
 from mcp_cache_proxy.transport.remote.oauth import Authorizer
+from mcp_cache_proxy.transport.remote.renewal import BROWSER_SECONDS
 from mcp_cache_proxy.transport.remote.target import Target
 
 

@@ -13,8 +13,9 @@ from msgspec import Struct
 
 from mcp_cache_proxy import __version__
 from mcp_cache_proxy.support import cancellation, log
-from mcp_cache_proxy.transport.remote.credentials import Credentials, Rejection
+from mcp_cache_proxy.transport.remote.credentials import Credentials
 from mcp_cache_proxy.transport.remote.failures import Refusal, RemoteError, network_error
+from mcp_cache_proxy.transport.remote.renewal import Rejection
 from mcp_cache_proxy.transport.remote.target import Target
 
 CONNECT_SECONDS = 10.0

@@ -41,6 +41,7 @@ class Conversation:
         try:
             if exchange.method == "initialize":
                 self._greeting = exchange.body
+                self._session.close()  # That of an earlier handshake.
                 self._greet(exchange)
             elif exchange.revision and not isinstance(self._session, SseSession):
                 self._carry_mirrored(exchange)

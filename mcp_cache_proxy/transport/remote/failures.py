@@ -10,7 +10,6 @@ import httpx2
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.transport.remote import Trouble
-from mcp_cache_proxy.transport.remote.target import public_form
 
 _EXCERPT_CHARS = 200
 _SHORTEST_SECRET_CHARS = 6
@@ -80,6 +79,11 @@ class Refusal(RemoteError):
             yield _ADVICE[self.status]
         if wait := response.headers.get("retry-after", "")[:_EXCERPT_CHARS]:
             yield f"Try again in {wait} s." if wait.isdecimal() else f"Try again after {wait}."
+
+
+def public_form(url: httpx2.URL) -> str:
+    """Without the password and the query."""
+    return str(url.copy_with(userinfo=b"", query=None, fragment=None))
 
 
 def network_error(error: BaseException, host: str, seconds: float | None) -> RemoteError:

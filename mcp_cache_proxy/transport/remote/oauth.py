@@ -14,13 +14,13 @@ from pathlib import Path
 import anyio
 import httpx2
 import msgspec
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from mcp.client import oauth as sdk
 
 from mcp_cache_proxy.support import log, system
 from mcp_cache_proxy.support.settings import OAuthOptions
-from mcp_cache_proxy.transport.remote.credentials import Outcome, Renewal
 from mcp_cache_proxy.transport.remote.failures import RemoteError, SignInNeeded, network_error
+from mcp_cache_proxy.transport.remote.renewal import BROWSER_OPENED, Outcome, Renewal
 from mcp_cache_proxy.transport.remote.sign_ins import SignIn, SignInFile
 
 _TOKEN_KINDS = ("tokens", "grant_tokens")
@@ -191,7 +191,7 @@ def _explained(host: str) -> Iterator[None]:
         raise RemoteError(f"Signing in to {host} failed: {getattr(error, 'strerror', type(error).__name__)}.") from None
 
 
-def _renew(renewal: Renewal, outcome: Outcome, refreshing: threading.Lock) -> None:
+def _renew(renewal: Renewal, refreshing: threading.Lock, answer: Callable[[bytes], None]) -> None:
     url = httpx2.URL(renewal.url)
     authorizer = Authorizer(url, Path(renewal.cache_dir), renewal.options)
     challenge = None
@@ -202,20 +202,25 @@ def _renew(renewal: Renewal, outcome: Outcome, refreshing: threading.Lock) -> No
         if not renewal.may_refresh:
             raise SignInNeeded("It refuses a refreshed token too.")
         with refreshing:
-            return authorizer.refresh(renewal.stale_token, challenge)
+            authorizer.refresh(renewal.stale_token, challenge)
+            return
     except SignInNeeded:
-        if not renewal.browser_seconds:
+        if not renewal.may_open_browser:
             raise
 
     def show_link(link: str) -> None:
-        outcome.opened_browser = True
+        answer(BROWSER_OPENED)
         log.log(f"sign in to {url.netloc.decode()} in your browser. If none opens, go to {link}")
 
-    with _lock(authorizer.file, ".browser"):  # Several proxies that start together open one tab.
-        token = authorizer.file.read().token()
-        if not token or token.access_token == renewal.stale_token:
-            authorizer.sign_in(show_link, True, renewal.browser_seconds, challenge)
-    return None
+    try:  # Several proxies that start together open one tab.
+        with _lock(authorizer.file, ".browser").acquire(timeout=renewal.wait_seconds):
+            token = authorizer.file.read().token()
+            if not token or token.access_token == renewal.stale_token:
+                authorizer.sign_in(show_link, True, renewal.browser_seconds, challenge)
+    except Timeout:
+        raise SignInNeeded("Another proxy has opened the browser for it.") from None
+    except OSError as error:
+        raise RemoteError(f"Cannot keep a sign-in in {authorizer.file.path.parent}: {error.strerror}.") from None
 
 
 def serve() -> None:
@@ -223,7 +228,11 @@ def serve() -> None:
     answers = os.dup(1)
     os.dup2(2, 1)  # The browser inherits it.
     renewal = msgspec.json.decode(sys.stdin.buffer.readline(), type=Renewal)
-    outcome, refreshing = Outcome(), threading.Lock()
+    refreshing = threading.Lock()
+
+    def answer(line: bytes) -> None:
+        with contextlib.suppress(OSError):
+            os.write(answers, line)
 
     def end_with_the_proxy() -> None:
         os.read(0, 1)
@@ -232,10 +241,8 @@ def serve() -> None:
 
     threading.Thread(target=end_with_the_proxy, daemon=True).start()
     try:
-        _renew(renewal, outcome, refreshing)
+        _renew(renewal, refreshing, answer)
+        outcome = Outcome(renewed=True)
     except RemoteError as error:
-        outcome.failure, outcome.needs_person = str(error), isinstance(error, SignInNeeded)
-    else:
-        outcome.renewed = True
-    with contextlib.suppress(OSError):
-        os.write(answers, msgspec.json.encode(outcome) + b"\n")
+        outcome = Outcome(str(error), needs_person=isinstance(error, SignInNeeded))
+    answer(msgspec.json.encode(outcome) + b"\n")

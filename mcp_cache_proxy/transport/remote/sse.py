@@ -11,9 +11,8 @@ from mcp_cache_proxy.support.cancellation import Cancelled
 from mcp_cache_proxy.transport.remote.connections import CONNECT_SECONDS, Connections, HttpRequest
 from mcp_cache_proxy.transport.remote.events import EventReader
 from mcp_cache_proxy.transport.remote.exchanges import Exchange, Exchanges
-from mcp_cache_proxy.transport.remote.failures import Interrupted, Refusal, RemoteError, TimedOut
+from mcp_cache_proxy.transport.remote.failures import Interrupted, Refusal, RemoteError, TimedOut, public_form
 from mcp_cache_proxy.transport.remote.session import EVENT_STREAM, HttpSession, SessionLost, is_event_stream
-from mcp_cache_proxy.transport.remote.target import public_form
 
 _OPENING_SECONDS = 45.0
 """Time to connect and to sign in."""

@@ -85,12 +85,12 @@ class StreamableSession(HttpSession):
         return {name: value for name, value in headers.items() if value}
 
     def _is_lost(self, refusal: Refusal, exchange: Exchange | None = None) -> bool:
-        """An error under the request's own id came from a handler, which may have acted."""
-        if not self._id or (exchange and refusal.reply and refusal.reply.id in exchange.unanswered):
-            return refusal.status == HTTPStatus.NOT_FOUND and bool(self._id and _NO_SESSION.search(refusal.body))
-        if refusal.status == HTTPStatus.BAD_REQUEST:
-            return bool(_NO_SESSION.search(refusal.body))
-        return refusal.status == HTTPStatus.NOT_FOUND
+        if not self._id:
+            return False
+        says_so = bool(_NO_SESSION.search(refusal.body))
+        if exchange and refusal.reply and refusal.reply.id in exchange.unanswered:  # A handler may have acted.
+            return refusal.status == HTTPStatus.NOT_FOUND and says_so
+        return refusal.status == HTTPStatus.NOT_FOUND or (refusal.status == HTTPStatus.BAD_REQUEST and says_so)
 
     def _read_body(self, response: httpx2.Response, exchange: Exchange) -> None:
         body = bytearray()

@@ -11,6 +11,7 @@ import httpx2
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.log import log
 from mcp_cache_proxy.support.settings import Settings
+from mcp_cache_proxy.transport.remote.failures import RemoteError
 
 HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 """A token of RFC 9110."""
@@ -34,15 +35,10 @@ class Target:
 
     def require_privacy(self) -> None:
         if self.url.scheme == "http" and not _is_loopback(self.url.host):
-            raise UserError(f"Headers, passwords and tokens are not sent to {self.host} over plain http. Use https.")
+            raise RemoteError(f"Headers, passwords and tokens are not sent to {self.host} over plain http. Use https.")
 
     def same_origin(self, url: httpx2.URL) -> bool:
         return (url.scheme, url.netloc) == (self.url.scheme, self.url.netloc)
-
-
-def public_form(url: httpx2.URL) -> str:
-    """Without the password and the query."""
-    return str(url.copy_with(userinfo=b"", query=None, fragment=None))
 
 
 def _parse_url(text: str) -> httpx2.URL:
