@@ -11,7 +11,7 @@ _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
 STRICT_VARIABLE = "MCP_CACHE_STRICT"
 """Set by the tests, where a bug must fail instead of passing as a fall-back."""
-_SECRETS = ("MCP_CACHE_HEADER", "MCP_CACHE_CLIENT_SECRET")
+_SECRETS = ("MCP_CACHE_HEADER", "MCP_CACHE_HEADER_TEMPLATE", "MCP_CACHE_CLIENT_SECRET")
 _STORE = "MCP_CACHE_STORE"
 _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
 """Under the C locale, Python puts one of these in its own LC_CTYPE (PEP 538), even when it runs with -I."""

@@ -1,5 +1,6 @@
 """The worker: its limits, what it keeps, how it is stopped, and how its failures are told."""
 
+import importlib
 import os
 import sys
 import threading
@@ -15,6 +16,8 @@ from mcp_cache_proxy.support.errors import UserError, WorkerBug
 from mcp_cache_proxy.support.guard import guarded
 from mcp_cache_proxy.support.worker import Crashed, Kept, Overrun, Workers
 from tests.support.work import chatter, divide, group_with_duckdb, note, note_all, refuse, spin
+
+IS_WINE = sys.platform == "win32" and importlib.import_module("mcp_cache_proxy.support.system.windows").IS_WINE
 
 
 @pytest.fixture
@@ -78,7 +81,7 @@ def test_the_time_limit(workers, function, args):
         workers.run(function, *args, seconds=0.3)
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="macOS does not enforce a limit on memory")
+@pytest.mark.xfail(sys.platform == "darwin" or IS_WINE, reason="macOS and Wine enforce no limit on memory", strict=True)
 def test_the_memory_limit_is_for_one_call(workers):
     with pytest.raises(Overrun, match="200 MB of memory"):
         workers.run(eval, "len(b'x' * 300_000_000)", memory_bytes=200_000_000)

@@ -29,6 +29,7 @@ _KILLED_STATUS = 1
 
 _kernel32, _ntdll = ctypes.WinDLL("kernel32"), ctypes.WinDLL("ntdll")
 _kernel32.CreateJobObjectW.restype = ctypes.c_void_p
+IS_WINE = hasattr(_ntdll, "wine_get_version")
 
 
 class _JobLimits(ctypes.Structure):
@@ -74,7 +75,9 @@ class ProcessTree:
         if batch.is_script(program):
             os.stat(program)  # cmd would start, and then complain in words of its own.
             interpreter = os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", "cmd.exe")
-            line = batch.command_line(os.path.abspath(program), command[1:])
+            # Wine's cmd.exe, unlike Microsoft's, expands what `%*` gives once more.
+            args = [arg.replace("%", "%%") for arg in command[1:]] if IS_WINE else command[1:]
+            line = batch.command_line(os.path.abspath(program), args)
         self.process = subprocess.Popen(
             line,
             executable=interpreter,

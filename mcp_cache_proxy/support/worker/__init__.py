@@ -189,6 +189,6 @@ class _Worker(system.ProcessTree):
         for line in words.splitlines():
             if line.startswith('  File "'):  # Other lines may quote a payload.
                 log.debug(line)
-        named = re.findall(r"(?m)^(?:\w+Error|Windows fatal exception): .{1,200}", words)
-        cause = "; ".join([str(ending), *named[-1:]]).strip()
+        named = re.findall(r"(?m)^(?:\w+Error|Fatal Python error|Windows fatal exception): .{1,200}", words)
+        cause = named[-1].strip() if named else ending
         return Crashed(surroundings.upgrade_notice() or f"The process that did this work crashed ({cause}).")
