@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from mcp_cache_proxy.store import chunks
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, Unavailable, check_name, is_id, missing, newest_first
-from mcp_cache_proxy.store.redis_connection import COMMAND_SECONDS, Link
-from mcp_cache_proxy.store.url import Address
+from mcp_cache_proxy.store.redis_connection import COMMAND_SECONDS, RedisConnection
+from mcp_cache_proxy.store.url import RedisAddress
 from mcp_cache_proxy.support.jsontext import Buffer
 
 _ENTRY, _DRAFT = "mcp-cache:entry:", "mcp-cache:draft:"
@@ -61,8 +61,8 @@ return 1
 
 
 class RedisStore:
-    def __init__(self, address: Address, compression: bool = True) -> None:
-        self._address, self._link = address, Link(address)
+    def __init__(self, address: RedisAddress, compression: bool = True) -> None:
+        self._address, self._connection = address, RedisConnection(address)
         self._compression = compression
 
     def put(self, entry: Entry, data: Buffer) -> None:
@@ -72,21 +72,21 @@ class RedisStore:
             manifest = chunks.encode_manifest(entry, self._compression, checksums)
             ttl_ms = max(1, round(_life_seconds(entry) * 1000))
             publish = ("EVAL", _PUBLISH, 2, draft, _key(entry.id), len(checksums), manifest, ttl_ms)
-            outcome = self._link.call(*publish)
+            outcome = self._connection.call(*publish)
             if outcome == b"taken" and not chunks.keep_if_whole(self, entry.id):
-                outcome = self._link.call(*publish)
+                outcome = self._connection.call(*publish)
             if outcome == b"evicted":
-                raise self._link.unavailable("is full")
+                raise self._connection.unavailable("is full")
         finally:
             with contextlib.suppress(Unavailable):  # Then it expires.
-                self._link.call("UNLINK", draft)
+                self._connection.call("UNLINK", draft)
 
     def get(self, entry_id: str, renew: bool = True) -> Entry:
         return self._manifest(entry_id, renew).entry
 
     def read(self, entry_id: str) -> bytes:
         def chunk(number: int) -> bytes:
-            found: bytes | None = self._link.call("HGET", _key(entry_id), number)
+            found: bytes | None = self._connection.call("HGET", _key(entry_id), number)
             if found is None:
                 raise missing(entry_id)
             return found
@@ -95,7 +95,7 @@ class RedisStore:
         return chunks.unpack(manifest, map(chunk, range(len(manifest.checksums))))
 
     def delete(self, entry_id: str) -> bool:
-        return is_id(entry_id) and bool(self._link.call("UNLINK", _key(entry_id)))
+        return is_id(entry_id) and bool(self._connection.call("UNLINK", _key(entry_id)))
 
     def entries(self, prefix: str = "resp_") -> list[Entry]:
         # An index of our own could be evicted, and an invalidation would then miss the entries that it had listed.
@@ -103,7 +103,7 @@ class RedisStore:
         live: dict[str, Entry] = {}  # SCAN may give a key twice.
         cursor = 0
         while True:
-            cursor, keys = self._link.call("SCAN", cursor, "MATCH", pattern, "COUNT", 1000, "TYPE", "hash")
+            cursor, keys = self._connection.call("SCAN", cursor, "MATCH", pattern, "COUNT", 1000, "TYPE", "hash")
             ids = list(filter(is_id, (key.decode(errors="replace").removeprefix(_ENTRY) for key in keys)))
             for entry_id, state in zip(ids, self._look(ids, renew=False), strict=True):
                 with contextlib.suppress(Gone, Damaged):
@@ -112,12 +112,12 @@ class RedisStore:
                 return newest_first(live.values())
 
     def attach(self, entry_id: str, name: str, data: bytes) -> None:
-        if not self._link.call("EVAL", _ATTACH, 1, _key(entry_id), _attached(name), chunks.seal(data)):
+        if not self._connection.call("EVAL", _ATTACH, 1, _key(entry_id), _attached(name), chunks.seal(data)):
             raise missing(entry_id)
 
     def attachment(self, entry_id: str, name: str) -> bytes | None:
         try:
-            return chunks.unseal(self._link.call("HGET", _key(entry_id), _attached(name)) or b"")
+            return chunks.unseal(self._connection.call("HGET", _key(entry_id), _attached(name)) or b"")
         except Gone:
             return None
 
@@ -134,8 +134,8 @@ class RedisStore:
         deadline = None
         for number, chunk in enumerate(chunks.pack(data, self._compression)):
             if deadline and time.monotonic() > deadline:
-                raise self._link.too_slow()
-            self._link.call("EVAL", _ADD, 1, draft, number, chunk, _DRAFT_MS)
+                raise self._connection.too_slow()
+            self._connection.call("EVAL", _ADD, 1, draft, number, chunk, _DRAFT_MS)
             checksums.append(chunks.checksum(chunk))
             # The clock starts once we are connected.
             deadline = deadline or time.monotonic() + COMMAND_SECONDS + len(data) / _SLOWEST_BYTES_PER_SECOND
@@ -145,7 +145,7 @@ class RedisStore:
         return _decode(entry_id, *self._look([entry_id], renew)[0])
 
     def _look(self, ids: list[str], renew: bool) -> Any:
-        return self._link.call("EVAL", _LOOK, len(ids), *map(_key, ids), int(renew)) if ids else []
+        return self._connection.call("EVAL", _LOOK, len(ids), *map(_key, ids), int(renew)) if ids else []
 
 
 def _decode(entry_id: str, data: bytes | None, left_ms: int, chunk_count: int, stored_bytes: int) -> chunks.Manifest:

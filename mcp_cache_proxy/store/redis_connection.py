@@ -1,12 +1,12 @@
 """The connection to Redis: each command has a time limit, and each failure is told in words of our own."""
 
-import queue
 import threading
 import time
 from typing import Any
 
 from mcp_cache_proxy.store.base import Unavailable
-from mcp_cache_proxy.store.url import Address
+from mcp_cache_proxy.store.url import RedisAddress
+from mcp_cache_proxy.support.deadline import within
 
 COMMAND_SECONDS = 2.0
 PAUSE_SECONDS = 5.0
@@ -15,8 +15,8 @@ PAUSE_SECONDS = 5.0
 _TOO_SLOW = "is not answering in time"
 
 
-class Link:
-    def __init__(self, address: Address) -> None:
+class RedisConnection:
+    def __init__(self, address: RedisAddress) -> None:
         self._address = address
         self._paused_until = 0.0
         self._client: Any = None
@@ -26,24 +26,15 @@ class Link:
         """Raises Unavailable, after which the command may or may not have taken effect."""
         if time.monotonic() < self._paused_until:
             raise self.unavailable(_TOO_SLOW)
-        client, outcomes = self._opened(), queue.SimpleQueue[Any]()
+        client = self._opened()
 
-        def run() -> None:
-            try:
-                outcomes.put(client.execute_command(*command))
-            except Exception as error:
-                outcomes.put(error)
+        from redis import RedisError
 
-        # A socket's own timeout covers neither the name lookup nor a reply that trickles in.
-        threading.Thread(target=run, daemon=True).start()
         try:
-            outcome = outcomes.get(timeout=COMMAND_SECONDS)
-        except queue.Empty:
-            raise self.too_slow() from None
-        if isinstance(outcome, Exception):
-            cause = _cause(outcome)
-            raise self.too_slow() if cause == _TOO_SLOW else self.unavailable(cause)
-        return outcome
+            return within(COMMAND_SECONDS, lambda: client.execute_command(*command))
+        except (RedisError, OSError, ValueError) as error:  # ValueError: a bad host name, or no Redis at that port.
+            cause = _cause(error)
+            raise (self.too_slow() if cause == _TOO_SLOW else self.unavailable(cause)) from None
 
     def too_slow(self) -> Unavailable:
         self._paused_until = time.monotonic() + PAUSE_SECONDS
@@ -59,7 +50,7 @@ class Link:
             return self._client
 
 
-def _client(address: Address) -> Any:
+def _client(address: RedisAddress) -> Any:
     import redis  # It takes 0.1 s, which a proxy that stores nothing never pays.
 
     options: dict[str, Any] = {
@@ -73,7 +64,6 @@ def _client(address: Address) -> Any:
         "socket_connect_timeout": COMMAND_SECONDS,
     }
     if address.tls:
-        # redis-py 5 does not check the host name unless asked.
         options |= {"connection_class": redis.SSLConnection, "ssl_cert_reqs": "required", "ssl_check_hostname": True}
         options |= address.tls_files
     return redis.Redis(connection_pool=redis.ConnectionPool(**options))
@@ -84,7 +74,7 @@ def _cause(error: Exception) -> str:
     from redis import exceptions
 
     match error:
-        case exceptions.TimeoutError():
+        case exceptions.TimeoutError() | TimeoutError():
             return _TOO_SLOW
         case exceptions.AuthenticationError():
             return "did not accept the user name and password"

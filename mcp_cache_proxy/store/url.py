@@ -10,7 +10,7 @@ from mcp_cache_proxy.support.errors import UserError
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
 
-class Address(NamedTuple):
+class RedisAddress(NamedTuple):
     host: str
     port: int
     database: int
@@ -24,7 +24,7 @@ class Address(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
-def check_store_url(url: str) -> Address:
+def check_store_url(url: str) -> RedisAddress:
     """Raises UserError if the URL is malformed or redis-py is missing. It neither imports redis-py nor connects."""
     address = _parse(url)
     if importlib.util.find_spec("redis") is None:
@@ -35,7 +35,7 @@ def check_store_url(url: str) -> Address:
     return address
 
 
-def _parse(url: str) -> Address:
+def _parse(url: str) -> RedisAddress:
     try:
         parts = urlsplit(url)
         port = parts.port
@@ -56,7 +56,7 @@ def _parse(url: str) -> Address:
     if options.keys() - set(_TLS_FILES if tls else ()):
         raise _malformed(f"its only options are salt and, with rediss://, {', '.join(_TLS_FILES)}")
     username, password = (unquote(text) if text else None for text in (parts.username, parts.password))
-    return Address(parts.hostname, port or 6379, int(parts.path[1:] or 0), username, password, tls, options, salt)
+    return RedisAddress(parts.hostname, port or 6379, int(parts.path[1:] or 0), username, password, tls, options, salt)
 
 
 def _malformed(cause: str) -> UserError:

@@ -56,18 +56,21 @@ _first_folder = working_folder()
 def disown_python_path() -> None:
     """Stop importing from PYTHONPATH and the working folder, where the server's modules may be named like ours.
 
-    Folders that we may need stay, behind the standard library: those of this Python itself, and all of them if this
-    package was found in one.
+    If this package was found in one of those folders, they only move behind the standard library. Folders of this
+    Python itself stay too, since it lists each folder once.
     """
     given = [] if sys.flags.safe_path else sys.path[:1]
     if not sys.flags.ignore_environment and (python_path := os.environ.get("PYTHONPATH")):
         given += python_path.split(os.pathsep)
     foreign = set(map(_normal, given))
-    installed_there = _normal(os.path.dirname(_PACKAGE)) in foreign
-    own = tuple(_normal(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix, site.getusersitepackages()))
-    needed = {folder for folder in foreign if installed_there or (folder + os.sep).startswith(own)}
-    kept = [folder for folder in sys.path if _normal(folder) not in foreign - needed]
-    sys.path[:] = sorted(kept, key=lambda folder: _normal(folder) in foreign)
+    ours = [folder for folder in sys.path if _normal(folder) not in foreign]
+    theirs = [folder for folder in sys.path if _normal(folder) in foreign]
+    if _normal(os.path.dirname(_PACKAGE)) in foreign:
+        at = next((at for at, folder in enumerate(ours) if folder.endswith("-packages")), len(ours))
+        sys.path[:] = ours[:at] + theirs + ours[at:]
+    else:
+        own = tuple(_normal(prefix) + os.sep for prefix in (sys.prefix, sys.base_prefix, site.getusersitepackages()))
+        sys.path[:] = ours + [folder for folder in theirs if (_normal(folder) + os.sep).startswith(own)]
 
 
 def _normal(folder: str) -> str:

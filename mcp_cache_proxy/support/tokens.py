@@ -1,7 +1,11 @@
-"""How many tokens a text takes: estimated from its classes of bytes, or counted by tiktoken."""
+"""How many tokens a text takes: estimated from its bytes, or counted by tiktoken."""
 
 import functools
+import math
 import os
+import re
+import struct
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,70 +20,60 @@ _ENCODING = "cl100k_base"
 _VOCABULARY_FILE = "9b5ad71b2ce5302211f9c61530b329a4922fc6a4"
 _VOCABULARY_SHA256 = "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"
 
+_DOWNLOAD_SECONDS = 30
+"""For 1.7 MB."""
 
-def _classes(**members: bytes) -> bytes:
-    table = bytearray(b"." * 256)
-    for name, values in members.items():
-        for value in values:
-            table[value] = ord(name)
-    return bytes(table)
+WEIGHTS_PATH = Path(__file__).with_name("token_weights.bin")
+"""One signed byte a weight, made by `tests/support/fit_tokens.py`."""
+WEIGHT_UNITS = 100
+"""In one token."""
+_WINDOW_BYTES = 4
+TABLES = ((0x00FFFF00, 0, 8179), (0xFFFFFF00, 8179, 65_521), (0xFFFFFFFF, 73_700, 57_331))
+"""Which bytes of a window choose a weight, and where and how many the weights are: a prime, for an even spread."""
 
-
-_LOWER = b"abcdefghijklmnopqrstuvwxyz"
-_KINDS = _classes(
-    a=_LOWER, A=_LOWER.upper(), d=b"0123456789", s=b" ", n=b"\t\r\n", u=bytes(range(128, 256)), y=b"\xd0\xd1"
-)  # fmt: skip
-_ODDITIES = _classes(r=b"jqzJQZ", v=b"aiu", s=b" ,.", c=bytes([*range(9), 11, 12, *range(14, 32), 127]))
-
-# Tokens for each run of classes: typically (a least-squares fit to real results), and at the most.
-# Classes: a, A letters; d digit; s space; n line break or tab; . other ASCII; u not ASCII; y starts a Cyrillic letter.
-_WEIGHTS = {
-    b"a": (0.17, 0.225),
-    b"A": (0.21, 0.55),
-    b"d": (0.39, 0.40),
-    b"s": (0.07, 0.09),
-    b"n": (0.22, 0.50),
-    b".": (0.30, 0.42),
-    b"u": (0.46, 1.0),
-    b"y": (0.06, 0.15),
-    b"aA": (0.65, 0.9),
-    b"aAA": (1.5, 0.0),
-    b"dA": (1.2, 0.0),
-    b"Ad": (1.2, 0.0),
-    b"ad": (1.03, 1.5),
-    b"sd": (0.97, 2.35),
-    b"nd": (0.97, 1.5),
-    b".d": (1.73, 1.9),
-    b".a": (0.73, 0.8),
-    b"...": (0.0, 0.9),
-}
-# Signs that the letters are not English words, which the vocabulary holds whole, and control characters.
-_ODDITY_WEIGHTS = {b"r": 3.2, b"vs": 1.3, b"c": 0.6}
-# Each of these starts a token, however short the word.
-_WORD_STARTS = (b"sa", b"sA", b"s.", b"na", b"nA", b"an", b"An", b"nd", b"dn")
-# Long words with few of these among them are of another language, and fall into more pieces.
-_ENGLISH = (b" the ", b" of ", b" and ", b" to ", b" is ", b" for ", b" that ", b" with ", b"tion", b"ing ")
-_WORDS_PER_MARKER, _FOREIGN_WORD = 5, 3.5
-_SAMPLES, _SAMPLE_CHARS = 16, 2000
+_SAMPLE_CHARS, _SAMPLES_TO_SHOW, _SAMPLES_TO_DECIDE = 500, 32, 128
+_LONGEST_TOKEN_CHARS = 128
+_MARGIN = 1.08
+"""The estimate is seldom lower than this. With more, texts well within a limit would be summarised."""
 
 
 def estimate(text: str) -> int:
-    """The likely count, for showing to people and models. Long texts are sampled."""
-    step = max(len(text) // _SAMPLES, _SAMPLE_CHARS)
-    sample = "".join(text[start : start + _SAMPLE_CHARS] for start in range(0, len(text), step))
-    kinds = sample.encode().translate(_KINDS)
-    likely = sum(kinds.count(run) * weight for run, (weight, _) in _WEIGHTS.items())
-    return round(likely * len(text) / max(len(sample), 1))
+    """The likely count. A long text is sampled."""
+    return round(_likely(text, _SAMPLES_TO_SHOW))
 
 
 def cautious_estimate(data: bytes) -> int:
     """A count that errs on the high side, for deciding what a client will take."""
-    kinds, oddities = data.translate(_KINDS), data.translate(_ODDITIES)
-    most = sum(kinds.count(run) * weight for run, (_, weight) in _WEIGHTS.items())
-    most += sum(oddities.count(run) * weight for run, weight in _ODDITY_WEIGHTS.items())
-    most += _FOREIGN_WORD * max(kinds.count(b"saaaaaa") - _WORDS_PER_MARKER * sum(map(data.count, _ENGLISH)), 0)
-    words = 1.25 * sum(map(kinds.count, _WORD_STARTS))
-    return min(len(data), round(max(most, words)) + 1)
+    return min(len(data), math.ceil(_MARGIN * _likely(data.decode(errors="replace"), _SAMPLES_TO_DECIDE)))
+
+
+def _likely(text: str, most_samples: int) -> float:
+    """Adds up, for each byte, the chance that a token starts there, as the bytes around that point tell it."""
+    step = max(len(text) // most_samples, _SAMPLE_CHARS)
+    sample = "".join(text[start : start + _SAMPLE_CHARS] for start in range(0, len(text), step))
+    counts, weights = Counter(windows(simplified(sample.encode(errors="replace")))).items(), _weights()
+    units = sum(
+        sum(times * weights[start + (window & mask) % size] for window, times in counts) for mask, start, size in TABLES
+    )
+    return max(units / WEIGHT_UNITS * len(text) / len(sample), len(text) / _LONGEST_TOKEN_CHARS, 1) if text else 0
+
+
+def simplified(data: bytes) -> bytes:
+    """Digits make tokens in threes, whichever they are."""
+    return re.sub(rb"[0-9]{1,3}", b"0", data)
+
+
+def windows(data: bytes) -> list[int]:
+    """For the point before each byte, the two bytes on either side as one number."""
+    padded, numbers = b"\n\n" + data + b"\n", [0] * len(data)
+    for at in range(_WINDOW_BYTES):
+        numbers[at::_WINDOW_BYTES] = struct.unpack_from(f">{len(range(at, len(data), _WINDOW_BYTES))}I", padded, at)
+    return numbers
+
+
+@functools.cache
+def _weights() -> memoryview:
+    return memoryview(WEIGHTS_PATH.read_bytes()).cast("b")
 
 
 def vocabulary_path(cache_dir: Path) -> Path:
@@ -97,13 +91,17 @@ def has_vocabulary(cache_dir: Path) -> bool:
 
 
 def download_vocabulary(cache_dir: Path) -> None:
+    """tiktoken's own download has no time limit, so it runs in a thread that is abandoned at ours."""
+    from mcp_cache_proxy.support.deadline import within
+
     try:
         make_private_dir(vocabulary_path(cache_dir).parent)
-        _encoding(cache_dir)
+        within(_DOWNLOAD_SECONDS, lambda: _encoding(cache_dir))
         vocabulary_path(cache_dir).chmod(0o600)
     except (OSError, ValueError) as error:
+        cause = f"no answer in {_DOWNLOAD_SECONDS} seconds" if isinstance(error, TimeoutError) else type(error).__name__
         raise UserError(
-            f"Could not fetch the tokenizer's vocabulary ({type(error).__name__}). Check the network or HTTPS_PROXY "
+            f"Could not fetch the tokenizer's vocabulary ({cause}). Check the network or HTTPS_PROXY "
             "and run `mcp-cache doctor --download tokenizer`; until then tokens are estimated."
         ) from error
 

@@ -182,7 +182,7 @@ def test_without_the_extra_the_error_names_the_command(cache, monkeypatch):
 def test_nothing_heavy_is_imported_before_it_is_used(server):
     script = f"""
 import sys
-from mcp_cache_proxy.store_url import check_store_url
+from mcp_cache_proxy.store.url import check_store_url
 check_store_url({server.url!r})
 assert not {{"redis", "msgspec", "zstandard"}} & sys.modules.keys()
 from mcp_cache_proxy.settings import Settings

@@ -14,6 +14,7 @@ from tests.support.wire import MCP_CACHE, SERVER, Client, text_of
 
 TEXT = "A line about nothing much.\n" * 8000 + "plover 7731\n"
 IMMUNE_SERVER = [sys.executable, "-E", *SERVER[1:]]
+IMPORT = "from mcp_cache_proxy.support import surroundings as s"
 AS_MODULE = [sys.executable, "-m", "mcp_cache_proxy"]
 
 
@@ -81,7 +82,7 @@ def test_the_servers_environment_is_the_clients(more, home):
 @pytest.mark.posix
 @pytest.mark.parametrize("given", [{}, {"LC_CTYPE": "C.UTF-8"}])
 def test_the_locale_is_restored_without_proc(given):
-    code = "from mcp_cache_proxy.support import surroundings as s; s._FIRST_ENVIRONMENT = ''; print(s.server_environment())"
+    code = f"{IMPORT}; s._FIRST_ENVIRONMENT = ''; print(s.server_environment())"
     assert subprocess.check_output([sys.executable, "-c", code], env=given, text=True).strip() == str(given)
 
 
@@ -92,9 +93,7 @@ def test_our_secrets_are_withheld():
         "MCP_CACHE_CLIENT_SECRET": "hush",
         "MCP_CACHE_STORE": "redis://:hush@127.0.0.1",
     }
-    code = (
-        "import json; from mcp_cache_proxy.support import surroundings as s; print(json.dumps(s.server_environment()))"
-    )
+    code = f"import json; {IMPORT}; print(json.dumps(s.server_environment()))"
     shown = subprocess.check_output([sys.executable, "-c", code], env=os.environ | secrets | {"API_KEY": "theirs"})
     assert b"hush" not in shown
     assert json.loads(shown)["API_KEY"] == "theirs"
