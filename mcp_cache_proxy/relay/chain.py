@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.listing import Tool
@@ -25,6 +25,9 @@ class Call(Struct, eq=False):
     """As the server is to get it."""
     params: Params
     client: str
+    tool: str = ""
+    """Empty for other methods than `tools/call`."""
+    meta: Json = field(default_factory=dict)
     own: bool = False
     """We made it."""
     silent: bool = False
@@ -36,18 +39,21 @@ class Call(Struct, eq=False):
     cancellation: Cancellation | None = None
     """Stops the work that is being done for it."""
 
-    @property
-    def tool(self) -> str:
-        return self.params.name if self.method == "tools/call" and isinstance(self.params.name, str) else ""
-
-    @property
-    def meta(self) -> Json:
-        return self.params.meta if isinstance(self.params.meta, dict) else {}
+    def __post_init__(self) -> None:
+        if self.method == "tools/call" and isinstance(self.params.name, str):
+            self.tool = self.params.name
+        if isinstance(self.params.meta, dict):
+            self.meta = self.params.meta
 
     @property
     def modern(self) -> bool:
         """Whether it is of revision 2026-07-28 or later, where each request describes itself."""
         return messages.SPEC_META + "protocolVersion" in self.meta
+
+    def argument(self, name: str) -> Raw | None:
+        """Still encoded. Most calls lack the ones that we look for, which shows without parsing."""
+        given = bytes(self.params.arguments)
+        return messages.fields_of(given).get(name) if name.encode() in given or b"\\u" in given else None
 
     def remove_argument(self, name: str) -> None:
         self.line = messages.without_argument(self.line, name)

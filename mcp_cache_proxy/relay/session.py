@@ -1,9 +1,9 @@
 """One conversation between a client and a server, without I/O: events go in, and actions come out."""
 
-import functools
 import itertools
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache, partial
 
 from msgspec import Raw
 
@@ -26,6 +26,7 @@ MAX_CANCELLED = 1000
 """How many cancelled calls are remembered, in case the server answers them after all. Most servers never do."""
 
 _CONNECTION_CLOSED = -32000
+_CLIENT_INFO = messages.SPEC_META + "clientInfo"
 
 
 class Session:
@@ -45,7 +46,7 @@ class Session:
         self.pending: dict[RequestId, Call] = {}
         self.client = ""
         self._opencode_scripts = opencode_scripts
-        self._limits = functools.lru_cache(settings.limits)
+        self._limits = lru_cache(settings.limits)
         self._actions: list[Action] = []
         self.catalog, self.own_tools = Catalog(self), OwnTools(self)
         self._stages = [_ClientEnd(self), *self._chain(), _ServerEnd(self)]
@@ -69,10 +70,10 @@ class Session:
     # Events.
 
     def from_client(self, line: Buffer, now: float) -> list[Action]:
-        return self._step(now, lambda: self._from_client(line), ToServer(line))
+        return self._step(now, partial(self._from_client, line), ToServer(line))
 
     def from_server(self, line: Buffer, now: float) -> list[Action]:
-        return self._step(now, lambda: self._from_server(line), ToClient(line))
+        return self._step(now, partial(self._from_server, line), ToClient(line))
 
     def finished(self, job: Job, outcome: object, now: float) -> list[Action]:
         return [] if job.cancellation.cancelled else self._step(now, lambda: job.then(outcome))
@@ -138,7 +139,8 @@ class Session:
             del self.pending[call.id]
 
     def limits(self, call: Call, tool: Tool | None = None) -> Limits:
-        return self._limits(call.client, tool.max_chars if tool else None).for_call(call.meta)
+        limits = self._limits(call.client, tool.max_chars if tool else None)
+        return limits.for_call(call.meta) if call.meta else limits
 
     def all_calls_are_scripts(self, call: Call) -> bool:
         """Nothing in opencode's calls tells, but its variables do."""
@@ -160,10 +162,9 @@ class Session:
         message = messages.parse(line)
         if message and message.method is not None and message.id is not None:
             params = messages.params_of(message)
-            info = dig(params.meta, messages.SPEC_META + "clientInfo") or params.client_info
-            if info and isinstance(name := dig(info, "name"), str):
-                self.client = name
             call = self.pending[message.id] = Call(message.id, message.method, line, params, self.client)
+            if (info := call.meta.get(_CLIENT_INFO) or params.client_info) and isinstance(dig(info, "name"), str):
+                call.client = self.client = info["name"]
             self._first.request(call)
         elif message and (cancelled := self._cancelled_by(message)):
             self._cancel(cancelled, line)

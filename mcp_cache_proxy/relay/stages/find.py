@@ -1,7 +1,7 @@
 """The `find` argument: offered on the server's tools, and taken out of their calls for `Summaries` to answer."""
 
 from mcp_cache_proxy.protocol.listing import Tool, matches
-from mcp_cache_proxy.protocol.messages import dig, fields_of
+from mcp_cache_proxy.protocol.messages import dig
 from mcp_cache_proxy.relay.chain import Call, Stage
 from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.tools.definitions import FIND_ARGUMENT
@@ -14,11 +14,11 @@ class Find(Stage):
         return ({FIND: FIND_ARGUMENT} if self._goes_on(tool, call) else {}) | self.inner.added_arguments(tool, call)
 
     def needs_definition(self, call: Call) -> bool:
-        has_find = not self.session.settings.no_find and FIND in fields_of(call.params.arguments)
+        has_find = not self.session.settings.no_find and call.argument(FIND) is not None
         return has_find or self.inner.needs_definition(call)
 
     def request(self, call: Call) -> None:
-        given = fields_of(call.params.arguments).get(FIND) if call.tool and call.params.arguments else None
+        given = call.argument(FIND)
         if given is not None and self._goes_on(self.session.catalog.tool(call.tool), call):
             value = dig(given)
             query = value if isinstance(value, str) else bytes(given).decode(errors="replace")

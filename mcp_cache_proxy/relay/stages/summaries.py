@@ -81,7 +81,7 @@ class Summaries(Stage):
         match call.method:
             case "tools/call" if task := messages.task_in(reply.result):
                 self._started(task[0], call)
-            case "tools/call":
+            case "tools/call" if reply.note or not self._surely_passes(call, payload):
                 return self._on_result(call, reply, path, payload, _Origin(call))
             case "tasks/result":
                 return self._on_result(call, reply, path, payload, self._task(call.params.task_id, call))
@@ -114,19 +114,22 @@ class Summaries(Stage):
         else:
             self._check(call, None if call.cancelled else arrival, send)
 
+    def _surely_passes(self, call: Call, payload: Raw, added_bytes: int = 0) -> bool:
+        """Told without decoding it."""
+        tool = self.session.catalog.tool(call.tool)
+        is_small = len(payload) + added_bytes <= self.session.limits(call, tool).sure_bytes
+        return tool.exempt or (is_small and call.find is None and b'"image"' not in bytes(payload))
+
     def _arrival(self, origin: _Origin, reply: Reply, path: Path, payload: Raw) -> Arrival | None:
         """None for a result that surely passes."""
         call = origin.call
-        tool = self.session.catalog.tool(call.tool)
-        limits = self.session.limits(call, tool)
-        size_bytes = len(payload) + (_NOTE_BYTES if reply.note else 0)
-        if tool.exempt or (call.find is None and size_bytes <= limits.sure_bytes and b'"image"' not in bytes(payload)):
+        if self._surely_passes(call, payload, _NOTE_BYTES if reply.note else 0):
             return None
         return Arrival(
             line=reply.line,
             path=path,
             payload=payload,
-            limits=limits,
+            limits=self.session.limits(call, self.session.catalog.tool(call.tool)),
             server=self.session.server_name,
             tool=call.tool,
             arguments=call.params.arguments,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.listing import Tool
-from mcp_cache_proxy.protocol.messages import Message, RequestId, dig, fields_of, own_result
+from mcp_cache_proxy.protocol.messages import Message, RequestId, dig, own_result
 from mcp_cache_proxy.relay.chain import Call, Log, Reply, Stage, Timer
 from mcp_cache_proxy.relay.stages.reuse.replays import Replays
 from mcp_cache_proxy.relay.stages.reuse.work import Announce, CountAnswers, Invalidate, Tidy
@@ -118,11 +118,11 @@ class WriteWatch(Stage):
             self.session.start(Announce())
 
     def _on_tool_call(self, call: Call) -> None:
-        tool, arguments = self.session.catalog.tool(call.tool), fields_of(call.params.arguments)
+        tool, ttl = self.session.catalog.tool(call.tool), call.argument(CACHE_TTL)
         if call.params.input_responses:
             self._user_asked()
-        max_age = seconds_in(dig(arguments, CACHE_TTL))
-        if CACHE_TTL in arguments and self._coverage.takes_ttl(tool):
+        max_age = seconds_in(dig(ttl))
+        if ttl is not None and self._coverage.takes_ttl(tool):
             if max_age is None:
                 return self.outer.reply(call, Reply.refusing(call, wording.BAD_TTL))
             call.remove_argument(CACHE_TTL)
