@@ -49,8 +49,9 @@ class Log(Sectioned):
         if share(_STAMPED, lines) > _STAMPED_SHARE or share(_TEST_LINE, lines) > _TEST_SHARE:
             return 0
         openings = {log_outline.template(line)[:_OPENING_CHARS] for line in lines}
-        is_regular = len(openings) <= len(lines) // _FEWEST_LINES and Source.start_in(text) is None
-        return 0 if is_regular and text.count("\n\n", 0, HEAD_CHARS) < _FEWEST_PARAGRAPHS else None
+        is_regular = len(openings) <= len(lines) // _FEWEST_LINES
+        has_paragraphs = text.count("\n\n", 0, HEAD_CHARS) >= _FEWEST_PARAGRAPHS or "\n\n## " in text
+        return 0 if is_regular and not has_paragraphs and Source.start_in(text) is None else None
 
     @cached_property
     def tables(self) -> Sequence[Table]:

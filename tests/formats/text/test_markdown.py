@@ -49,3 +49,8 @@ def test_a_regex_reads_across_a_link(tmp_path):
     (file := tmp_path / "a.md").write_text("# Guide\n\nGoods are [sent back](/returns) within 45 days.\n")
     assert b"line 3" in cli("query", file, r"/sent back within \d+/").stdout
     assert b"line 3" in cli("query", file, "/\\/returns/").stdout
+
+
+def test_a_long_section_of_like_lines_is_no_log():
+    rows = "\n".join(f"row {n}" for n in range(2000))
+    assert read(f"# Guide\n## Rows\n{rows}\n\n## After\nThe end.\n", "Rows") == [f"## Rows\n{rows}"]
