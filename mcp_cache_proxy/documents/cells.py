@@ -55,7 +55,7 @@ _DAY_FORMATS = (
 _OTHER_TIME = rf"""(?x)
     (?P<day> [\w,./\ -]{{6,30}}? )
     (?: ,?[\ T:] (?P<clock> [0-9]?[0-9]:[0-9]{{2}} (?: :[0-9]{{2}} (?:[.,][0-9]{{1,9}})? )? )
-        (?P<year> \ [0-9]{{4}} )? (?P<zone> (?-x:{_ZONE}) )? )?
+        (?: \ ? (?P<half> [AaPp][Mm] ) )? (?P<year> \ [0-9]{{4}} )? (?P<zone> (?-x:{_ZONE}) )? )?
 """
 
 
@@ -154,13 +154,22 @@ def _other_times(cells: Collection[str]) -> Iterator[tuple[str, Plain, bool]]:
     split = re.compile(_OTHER_TIME).fullmatch
     for day_format in ("%Y-%m-%d", *_DAY_FORMATS):
         day_of = cache(lambda text, day_format=day_format: date.strptime(text, day_format).isoformat())
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             parts = {
-                cell: (day_of(found["day"] + (found["year"] or "")), found["clock"], (found["zone"] or "").strip())
+                cell: (day_of(found["day"] + (found["year"] or "")), _clock(found), (found["zone"] or "").strip())
                 for cell in cells
                 if (found := split(cell))
             }
             yield _plain_times(parts)
+
+
+def _clock(found: re.Match[str]) -> str | None:
+    """With two digits for the hour, of twenty-four."""
+    if not found["clock"]:
+        return None
+    hour, _, rest = found["clock"].partition(":")
+    hours = int(hour) % 12 + {"a": 0, "p": 12}[found["half"][0].lower()] if found["half"] else int(hour)
+    return f"{hours:02}:{rest}"
 
 
 def _plain_times(parts: dict[str, tuple[str, str | None, str]]) -> tuple[str, Plain, bool]:
@@ -170,7 +179,7 @@ def _plain_times(parts: dict[str, tuple[str, str | None, str]]) -> tuple[str, Pl
     zones = {zone for _, clock, zone in parts.values() if clock}
     plain = {}
     for cell, (day, clock, zone) in parts.items():
-        clock = "0" + clock if clock and clock[1] == ":" else clock or "00:00"
+        clock = clock or "00:00"
         if len(zones) > 1:
             offset = "Z" if zone in ("", "UTC", "GMT") else zone.removesuffix(" UTC")
             moment = datetime.fromisoformat(f"{day}T{clock}{offset}").astimezone(UTC).replace(tzinfo=None)

@@ -8,6 +8,7 @@ from mcp_cache_proxy.search.programs.sql.statement import Statement
 from mcp_cache_proxy.support.wording import one_line
 
 _SHOWN_CHARS = 60
+_WRITTEN_GAPS = ("NULL", "null", "None", "\\N", "N/A", "n/a", "NA", "NaN", "<none>")
 
 
 def notices(statement: Statement, table_name: str, table: Table, columns: list[int]) -> Iterator[str]:
@@ -26,6 +27,9 @@ def notices(statement: Statement, table_name: str, table: Table, columns: list[i
             yield why_text(table, column)
         if column_type.in_utc and name.lower() in statement.computed_names():
             yield f"{shown} has several time zones, so it is compared and taken apart in UTC."
+        if column_type.kind == "text" and name.lower() in statement.names_tested_for_null():
+            gap = next((gap for gap in _WRITTEN_GAPS if gap in table.cells(column)), "")
+            yield gap and f"Some cells of {shown} are the text '{gap}', which is not null."
         if column_type.kind == "text":
             yield from (_near_miss(table, column, shown, text) for text, is_string in constants if is_string)
 

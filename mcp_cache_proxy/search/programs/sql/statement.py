@@ -86,6 +86,11 @@ class Statement:
         operands = (each for node in nodes if _function(node) not in _RANKING_FUNCTIONS for each in _operands(node))
         return set(map(_column, operands))
 
+    def names_tested_for_null(self) -> set[str]:
+        tests = self._of_type("OPERATOR_IS_NULL") + self._of_type("OPERATOR_IS_NOT_NULL")
+        counts = [node for node in self._nodes if _function(node) == "count"]
+        return {_column(operand) for node in tests + counts for operand in _operands(node)}
+
     def equalities(self) -> Iterator[tuple[str, str, bool]]:
         """Each column that is to equal a constant, with the constant and whether that is a string."""
         for node in self._of_type("COMPARE_EQUAL") + self._of_type("COMPARE_IN"):

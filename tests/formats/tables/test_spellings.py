@@ -2,11 +2,11 @@
 
 import csv
 import io
-import json
 
 import pytest
 
 from tests.support.fixtures import SAMPLES
+from tests.support.tables import Asked
 from tests.support.wire import cli
 
 CLEAN = (SAMPLES / "orders.csv").read_text()
@@ -22,15 +22,14 @@ def saved(delimiter=",", number=lambda cell: cell, **dialect):
 
 
 def rows_of(text):
-    done = cli("query", "-", ".[]", "--mode", "jq", "--json", stdin=text.encode())
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return Asked(text).jq(".[]")
 
 
 SPELLINGS = {
     "clean": CLEAN,
     "bom": "\ufeff" + CLEAN,
     "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
     "semicolons": saved(";"),
     "tabs": saved("\t"),
     "all quoted": saved(quoting=csv.QUOTE_ALL),
@@ -39,6 +38,12 @@ SPELLINGS = {
     "empty rows": CLEAN.replace("\n1003", "\n\n,,,,,\n1003") + "\n\n",
     "title": "Orders, first quarter\n\n" + CLEAN,
     "padded title": "Orders,,,,,\n,,,,,\n" + CLEAN,
+    "facts above": "Report,Orders\nExported,2026-04-01\nBy,Ana\n\n" + CLEAN,
+    "separator named": "sep=;\n" + saved(";"),
+    "dashes for units": CLEAN.replace("\n", "\n-,,,,-,\n", 1),
+    "blank line after each": CLEAN.replace("\n", "\n\n"),
+    "header again": CLEAN.replace("\n1005", "\n" + CLEAN.partition("\n")[0] + "\n1005"),
+    "source below": CLEAN + "\nSource: the shop, March 2026\n",
     "stray spaces": CLEAN.replace(",paid,", ", paid ,"),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "footer": CLEAN + "(8 rows)\n",
@@ -61,6 +66,7 @@ def test_every_spelling_gives_the_same_rows(spelling):
         "placed": "2026-03-02",
     }
     assert rows[0]["zip"] == "00123"
+    assert Asked(SPELLINGS[spelling]).rows() == rows
 
 
 def test_long_ids_keep_their_digits():
@@ -81,7 +87,8 @@ def test_a_number_that_could_be_read_two_ways_stays_text():
     ],
 )
 def test_a_column_that_would_compare_wrongly_names_the_cause(text, column, named):
-    assert named in cli("query", "-", f"max_by(.{column})", "--mode", "jq", stdin=text.encode()).stdout.decode()
+    assert named in Asked(text).jq_reply(f"max_by(.{column})")
+    assert named in Asked(text).sql(f"select max({column}) from t")
 
 
 def test_a_quoted_cell_may_hold_line_breaks_and_gaps_are_null():
@@ -94,25 +101,31 @@ def test_a_quoted_cell_may_hold_line_breaks_and_gaps_are_null():
     ]
 
 
+YEARS = "id,year\na,2004\nb,NA\nc,987\n"
+
+
 @pytest.mark.parametrize(
     ("program", "expected"),
     [
-        ('map(select(.year != "NA")) | min_by(.year | tonumber).id', "c"),
         ('map(select(.year != "NA")) | max_by(.year).id', "a"),
-        ("map(select(.year != null)) | length", 2),
-        ('map(select(.year == "2004")) | length', 1),
+        ("map(select(.year != null)) | min_by(.year | tonumber).id", "c"),
         ("map(select(.year == 2004)) | length", 1),
-        ('map(select(.year | startswith("20"))) | length', 1),
+        ('map(select(.year != "0" and .year > 1000)) | length', 1),
     ],
 )
-def test_a_query_may_spell_a_cell_as_the_row_does(program, expected):
-    done = cli("query", "-", program, "--mode", "jq", "--json", stdin=b"id,year\na,2004\nb,NA\nc,987\n")
-    assert json.loads(done.stdout) == [expected]
+def test_the_type_of_a_column_does_not_depend_on_the_query(program, expected):
+    assert Asked(YEARS).jq(program) == [expected]
+
+
+def test_a_number_that_is_asked_for_as_a_string_is_not_missed_in_silence():
+    assert "number" in Asked(YEARS).jq_reply('map(select(.year == "2004")) | length')
+    assert Asked(YEARS).value("select count(*) from t where year = '2004'") == 1
 
 
 def test_one_overlong_row_adds_one_column():
-    rows = rows_of(CLEAN.replace("2026-03-14", "2026-03-14,x,y,z"))
-    assert [row["column_7"] for row in rows[1:4]] == ["", "x,y,z", ""]
+    asked = Asked(CLEAN.replace("2026-03-14", "2026-03-14,x,y,z"))
+    assert asked.jq(".[1:4][].column_7") == ["", "x,y,z", ""]
+    assert "line 4 has 9 cells for 6 columns" in asked.sql("select count(*) from t")
 
 
 def test_hits_are_whole_rows_under_one_header():
