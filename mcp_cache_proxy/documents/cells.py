@@ -24,6 +24,8 @@ class Ambiguous(ValueError):
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,18})"
 _NUMBER = rf"{_WHOLE}(?:\.[0-9]+)?(?:[eE][-+]?(?:[0-9]{{1,2}}|[0-2][0-9][0-9]))?"
 _GROUP_MARKS = " \xa0\u202f'’"
+# With a decimal comma, five cells would not all have three decimals while another has none.
+_THOUSANDS = r"(?s)\.\d|,\d+,|\A(?=(?:[^,]*+,){5}).*?(?<![^\n])-?\d{1,3}(?![^\n])"
 # Each has a pattern for every cell, one that some cell must hold to rule out the others, and the way to plain digits.
 _NUMBER_SPELLINGS: tuple[tuple[str, str, dict[str, str]], ...] = (
     # +1.5, .5 and a typographic minus. A plus before seven digits or more starts a phone number.
@@ -35,7 +37,7 @@ _NUMBER_SPELLINGS: tuple[tuple[str, str, dict[str, str]], ...] = (
         {".": "", ",": "."},
     ),
     # 1,234.5 and 1,23,456.5
-    (rf"{_NUMBER}|-?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}}){{0,4}},[0-9]{{3}}(?:\.[0-9]+)?", r"\.\d|,\d+,", {",": ""}),
+    (rf"{_NUMBER}|-?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}}){{0,4}},[0-9]{{3}}(?:\.[0-9]+)?", _THOUSANDS, {",": ""}),
     # 1 234,5 and 1'234.5
     (
         rf"-?(?:0|[1-9][0-9]{{0,2}}(?:[{_GROUP_MARKS}][0-9]{{3}}){{0,5}})(?:[.,][0-9]+)?",
@@ -75,7 +77,7 @@ def are_evidently_whole(cells: Sequence[str], example: str) -> bool | None:
     joined, decimals = "\n".join(cells) + "\n", len(example.partition(".")[2])
     if not is_number(example) or joined.count("\n") != len(cells):
         return None
-    short, any_decimals = r"-?(?:0|[1-9][0-9]{0,7}+)", r"(?:\.(?:0|[0-9]++(?<!0)))?"
+    short, any_decimals = r"-?(?:0|[1-9][0-9]{0,7}+)", r"(?:\.(?:0|[0-9]{1,18}+(?<!0)))?"
     patterns = [(r"-?(?:0|[1-9][0-9]{0,17}+)", True), (short + any_decimals, False)]
     if 0 < decimals < EXACT_DIGITS // 2:
         patterns.insert(0, (rf"{short}\.[0-9]{{{decimals}}}", False))

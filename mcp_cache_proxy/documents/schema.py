@@ -116,14 +116,15 @@ def _column(name: str, column: ColumnType, depth: int) -> str:
 
 
 def why_text(table: Table, column: int) -> str:
-    """For text that looks like numbers or dates, and so compares wrongly: the cell that keeps it text."""
+    """For a column that looks like numbers or dates, but compares as text in JSON: a cell that shows why."""
     column_type = table.type(column)
-    if not column_type.odd_cell:
+    cell, reason = column_type.odd_cell, column_type.reason
+    if column_type.kind in ("date", "timestamp"):
+        spelled = (cell for cell, plain in column_type.plain.items() if plain and plain[:4] != cell[:4])
+        cell, reason = min(spelled, default=""), "does not start with its year. SQL reads it as a date"
+    if not cell:
         return ""
-    cells, place = table.cells(column), ""
-    if table.address_of and column_type.odd_cell in cells:
-        place = f" in {table.address_of(cells.index(column_type.odd_cell))}"
-    return (
-        f"Column {clip(sql_name(table.names[column]), _NAME_CHARS)} is text, and is compared and sorted as text: "
-        f'"{one_line(column_type.odd_cell, 40)}"{place} {column_type.reason}.'
-    )
+    cells = table.cells(column)
+    place = f" in {table.address_of(cells.index(cell))}" if table.address_of and cell in cells else ""
+    name = clip(sql_name(table.names[column]), _NAME_CHARS)
+    return f'Column {name} is text, and is compared and sorted as text: "{one_line(cell, 40)}"{place} {reason}.'

@@ -10,6 +10,7 @@ from mcp_cache_proxy.formats.tables.layout import JUDGED_ROWS, Cells, Layout, Sp
 _MEASURED_ROWS = 200
 _MOST_HEADER_CHARS = 2000
 _NAME = re.compile(r"[%#]?[^\W\d][\w%/()#.+:-]*+|\(\S+\)|[#%]|(?:19|20)\d\d|1K-blocks")
+_NUMBER_AND_MORE = re.compile(r" *+[\d.]++ ++\S")
 _UNDERLINE = re.compile(r" *+[-=─]++(?: ++[-=─]++)++ *+")
 
 
@@ -74,10 +75,11 @@ def _splitter(header: str, rows: Sequence[str], is_evident: bool) -> tuple[list[
         return None
     words, cuts = header.split(), _cuts(header, rows)
     splitter: Splitter
+    has_words = is_evident and _is_tight(header, rows)
     names = [header[start:end].strip() for start, end in pairwise([0, *cuts, None])]
-    if cuts and not any("  " in name for name in names) and not _are_run_together(names, rows, cuts):
+    if cuts and not any("  " in name for name in names) and not (has_words and _are_run_together(names, rows, cuts)):
         splitter = _Aligned(cuts)
-    elif is_evident and sum(len(row.split()) >= len(words) for row in rows) >= 0.9 * len(rows):
+    elif has_words:
         names, splitter = words, _Words(len(words))
     else:
         return None
@@ -87,10 +89,21 @@ def _splitter(header: str, rows: Sequence[str], is_evident: bool) -> tuple[list[
     return None
 
 
+def _is_tight(header: str, rows: Sequence[str]) -> bool:
+    """Whether the names are right-aligned or one space apart, and nearly all rows have a word for each."""
+    words = header.split()
+    is_close = header.startswith(" ") or len(re.findall(r"\S \S", header)) * 3 >= len(words) - 1
+    return is_close and sum(len(row.split()) >= len(words) for row in rows) >= len(rows) - _slips(rows)
+
+
+def _slips(rows: Sequence[str]) -> int:
+    """So many lines may be something else, such as a footer."""
+    return (len(rows) + 15) // 20
+
+
 def _cuts(header: str, rows: Sequence[str]) -> list[int]:
     """Where a name starts a new column: after a gutter that runs through the header and nearly all rows."""
-    slips = (len(rows) + 15) // 20  # Such as a footer.
-    inked = [0] * (len(header) + 1)
+    slips, inked = _slips(rows), [0] * (len(header) + 1)
     for row in rows:
         for word in re.finditer(r"\S+", row[: len(inked)]):
             for at in range(*word.span()):
@@ -108,10 +121,10 @@ def _cuts(header: str, rows: Sequence[str]) -> list[int]:
 
 
 def _are_run_together(names: list[str], rows: Sequence[str], cuts: list[int]) -> bool:
-    """Whether `%CPU %MEM` was taken for one name, only because some values touch."""
-    spans = zip(names[:-1], pairwise([0, *cuts]), strict=True)
+    """Whether `VSZ RSS` was taken for one name, only because some long values fill the gutter."""
+    spans = zip(names, pairwise([0, *cuts, None]), strict=True)
     return any(
-        " " in name and all(re.fullmatch(r"[\d.]+(?: +[\d.]+)+", row[start:end].strip()) for row in rows[:3])
+        " " in name and sum(_NUMBER_AND_MORE.match(row[start:end]) is not None for row in rows) * 2 > len(rows)
         for name, (start, end) in spans
     )
 

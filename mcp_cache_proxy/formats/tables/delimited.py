@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -14,6 +15,8 @@ _DELIMITERS = "\t;|,"
 _MOST_LINES_OF_A_ROW = 5000
 _MOST_STRAY_LINES = 20
 """After more lines in a row that are no rows, the table has ended."""
+_MOST_LOOKS = 100
+"""After so many, gaps or ragged rows are the way of this table, and no sign of another."""
 _MOST_STRAY_SHARE = 0.15
 _MOST_WORDS_OF_A_NAME = 5
 _LEAST_NAMED = 0.6
@@ -180,6 +183,8 @@ class _Reading:
         self._strays: list[int] = []
         """Lines that are no rows, since the last row. They are in the table only if a row follows."""
         self._has_long_row = False
+        self._looks = Counter[bool]()
+        """How often a line has been tried as another table's header: after a gap, and without one."""
         first_rows = splitter.rows(list(_rows_from(splitter, lines, layout.end, self._width)))
         # Among rows with figures, a line without any is blank or may be a header.
         self._looks_filled = re.compile(r"[0-9]" if has_figures(first_rows) else f'[^ "{splitter.delimiter}]').search
@@ -198,6 +203,7 @@ class _Reading:
             elif not _is_blank(row, delimiter):
                 cells = self._splitter.cells(row)
                 if self._opens_another(at, cells):
+                    self._give_up_title(at)
                     break
                 if self._is_row(at, row, cells):
                     self._add(at, row, cells, has_stray_quote)
@@ -224,7 +230,8 @@ class _Reading:
 
     def _opens_another(self, at: int, cells: Cells) -> bool:
         layout, follows_a_gap = self._layout, at > self._layout.end
-        if len(layout.rows) < 2:
+        self._looks[follows_a_gap] += 1
+        if len(layout.rows) < _LEAST_ROWS or self._looks[follows_a_gap] > _MOST_LOOKS:
             return False
         if len(cells) != self._width:
             other = _opening(self._lines, at)
@@ -232,14 +239,18 @@ class _Reading:
                 return False
             following = _rows_from(self._splitter, self._lines, other.end, self._width)
             return follows_a_gap or all(self._splitter.count(row) != self._width for row in islice(following, 3))
-        # Blank lines between all rows are common, so what is cheap to see comes first.
         if (cells[0] or "")[:1].isdigit() or len(set(cells)) < len(cells):
-            return False
-        if judge(cells, self._splitter.rows(layout.rows[-3:])) is Verdict.ROW:
             return False
         below = self._splitter.rows(list(_rows_from(self._splitter, self._lines, at + 1, self._width)))
         above = self._splitter.rows(layout.rows[-JUDGED_ROWS:])
         return len(below) > 1 and starts_another_table(cells, above, below, follows_a_gap)
+
+    def _give_up_title(self, header: int) -> None:
+        """A spreadsheet pads the title of the next table until it looks like a row of this one."""
+        layout = self._layout
+        if layout.end == header and self._width > 2 and not any(self._splitter.cells(layout.rows[-1])[1:]):
+            layout.rows.pop()
+            layout.end = layout.starts.pop()
 
     def _is_row(self, at: int, row: str, cells: Cells) -> bool:
         layout, delimiter = self._layout, self._splitter.delimiter

@@ -13,6 +13,8 @@ _MOST = 0.8
 """The share of a column's cells that decides what it holds. The others may be slips."""
 _LAST_ROWS = 4
 """Sums and means stand among so many."""
+_MOST_TOTALS = 5000
+"""More rows with that word are not looked at one by one."""
 
 _AMOUNT = re.compile(r"[-+−(]?[$€£¥]? ?-?[\d.][\d,.'’ \xa0\u202f]{0,30}(?:[eE][-+]?\d+)?\)? ?[%$€£¥]?")
 _TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b|\d\d?:\d\d|\d{4}-\d\d$")
@@ -77,7 +79,7 @@ def set_aside_what_is_no_row(layout: Layout) -> None:
         return
     columns = _columns(layout.splitter.rows(rows[1 : min(len(rows) - 1, JUDGED_ROWS)]))
     holds = [_holds(column) if column else "" for column in columns]
-    found = dict(_totals(layout, holds))
+    found = dict.fromkeys(_totals(layout, holds), "totals")
     if layout.header and _is_units(layout.splitter.cells(rows[0]), holds):
         found[0] = "units"
     filled = [name for name, cell in zip(layout.names, layout.splitter.cells(rows[-1]), strict=False) if cell]
@@ -86,31 +88,34 @@ def set_aside_what_is_no_row(layout: Layout) -> None:
     layout.leave_out(found)
 
 
-def _totals(layout: Layout, holds: list[str]) -> Iterator[tuple[int, str]]:
+def _totals(layout: Layout, holds: list[str]) -> Iterator[int]:
+    """The rows that sum up others. Those that only may do so get a caveat."""
     rows = layout.rows
     last_rows = range(max(len(rows) - _LAST_ROWS, 0), len(rows))
     labelled = [at for at, row in enumerate(rows) if "otal" in row or "OTAL" in row]
-    kept = []
-    for at in sorted({*labelled, *last_rows}):
+    are_too_many = len(labelled) > _MOST_TOTALS
+    doubtful = {}
+    for at in sorted({*labelled[:_MOST_TOTALS], *last_rows}):
         cells = [(cell or "").strip("*_: ") for cell in layout.splitter.cells(rows[at])]
         words = [cell for cell in cells if _is_filled(cell) and _sort(cell) != "number"]
-        has_gaps = any(
-            kind and not _is_filled(cell) for cell, kind in zip(cells, holds, strict=False) if kind != "number"
-        )
+        lacks_text = any(kind not in ("", "number") and not cell for cell, kind in zip(cells, holds, strict=False))
+        is_labelled = bool(words and (_TOTAL.fullmatch(words[0]) or (lacks_text and _PART_TOTAL.fullmatch(words[0]))))
         if not any(_sort(cell) == "number" for cell in cells):
             continue
-        if len(words) == 1 and has_gaps and (_PART_TOTAL.fullmatch(words[0]) or _TOTAL.fullmatch(words[0])):
-            yield at, "totals"
-        elif any(map(_TOTAL.fullmatch, words[:1])) or (not words and has_gaps and at == len(rows) - 1):
-            kept.append((at, cells, len(words)))
-    for at, cells, word_count in kept:
-        # A label that stands in rows all over the table is a category, and a firm may be called Total.
-        is_last = at in last_rows and kept[0][0] in last_rows
-        if is_last and (is_totals(cells) or _adds_up(layout, at, cells)):
-            yield at, "totals"
-        elif word_count and at == kept[0][0] and "otal" in rows[at].lower():
-            more = f", as do {len(kept) - 1:,} more" if len(kept) > 1 else ""
-            layout.caveats[layout.starts[at]] = f"may hold totals, and counts as a row{more}"
+        if is_labelled and lacks_text and len(words) == 1 and not are_too_many:
+            yield at
+        elif is_labelled or (lacks_text and not words and at == len(rows) - 1):
+            doubtful[at] = cells
+    # A label that stands in rows all over the table is a category, and a firm may be called Total.
+    are_last = all(at in last_rows for at in doubtful)
+    for at, cells in doubtful.items():
+        if are_last and (is_totals(cells) or _adds_up(layout, at, cells)):
+            yield at
+        elif are_too_many:
+            layout.caveats[layout.starts[at]] = "and many more may hold totals, but count as rows"
+            return
+        elif "otal" in rows[at].lower():
+            layout.caveats[layout.starts[at]] = "may hold totals, but counts as a row"
 
 
 def _adds_up(layout: Layout, row: int, cells: Sequence[str]) -> bool:

@@ -1,5 +1,6 @@
 """One table as it is written in lines of text, and the `Table` that reads its cells from them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -87,7 +88,14 @@ class Layout:
             f"{place(line)} ({reason}: {one_line(lines[line], _QUOTED_CHARS)})"
             for line, reason in sorted(self.left_out.items())
         ]
-        caveats = [f"{place(line)} {caveat}." for line, caveat in sorted(self.caveats.items())]
+        counts, firsts = (
+            Counter(self.caveats.values()),
+            {caveat: line for line, caveat in reversed(self.caveats.items())},
+        )
+        caveats = [
+            f"{place(firsts[caveat])} {caveat}{f', and so do {count - 1:,} more' if count > 1 else ''}."
+            for caveat, count in counts.items()
+        ]
         details = Details(title=self.title, address_of=address_of, left_out=left_out, caveats=caveats)
         return _Written(self.names, self.rows, self.splitter, **details)
 

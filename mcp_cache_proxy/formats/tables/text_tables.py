@@ -32,22 +32,23 @@ class TextTables(Part):
     name = "table"
     folds = False
 
-    def __init__(self, text: str, lines: list[str], layouts: list[Layout]) -> None:
-        """`lines` are those of a text of which `text` is the stretch from the first table to the last."""
+    def __init__(self, text: str, lines: list[str], top: int, layouts: list[Layout]) -> None:
+        """`text` is a stretch of these lines, from line `top` to the end of the last table."""
         super().__init__(text)
-        self._lines, self._layouts, self._top = lines, layouts, layouts[0].first
+        self._lines, self._layouts, self._top = lines, layouts, top
 
     @classmethod
     def recognise(cls, text: str) -> tuple[int, int, Self] | None:
-        if len(text) > _HEAD_CHARS and not any(layouts_in(text[:_HEAD_CHARS].split("\n"))):
+        if len(text) > _HEAD_CHARS and not any(layouts_in(text[:_HEAD_CHARS].split("\n")[:-1])):
             return None
         lines = text.split("\n")
         layouts = list(layouts_in(lines))
+        top = layouts[0].first if layouts else 0
         while len(layouts) > 1 and _is_preamble(*layouts[:2]):
             del layouts[0]
         if not any(layout.rows for layout in layouts):
             return None
-        above, below = lines[: layouts[0].first], lines[layouts[-1].end :]
+        above, below = lines[:top], lines[layouts[-1].end :]
         between = (lines[one.end : other.first] for one, other in pairwise(layouts))
         outside = [line for stretch in (above, below, *between) for line in stretch]
         least = _LEAST_SHARE_AMONG_HEADINGS if any(line.startswith("## ") for line in outside) else _LEAST_SHARE
@@ -55,7 +56,7 @@ class TextTables(Part):
             return None
         start, end = _chars(above), len(text) - _chars(below)
         end = len(text) if text[end:].isspace() else end
-        return start, end, cls(text[start:end], lines, layouts)
+        return start, end, cls(text[start:end], lines, top, layouts)
 
     @cached_property
     def tables(self) -> Sequence[Table]:
@@ -79,6 +80,7 @@ class TextTables(Part):
         name = "the table" if len(self.tables) == 1 else "the largest table"
         first_row = layout.splitter.compact(layout.rows[0]) if layout.rows else ""
         return stack(
+            one_line("; ".join(filter(None, self._lines[self._top : self._layouts[0].first])), room // 4),
             "" if layout.header else "There is no header: the first line is a row.",
             first_row and f"First row of {name}: {clip(first_row, room // 4)}",
             values_of(table, room * 2 // 3),
@@ -102,6 +104,11 @@ class TextTables(Part):
 
     def address(self, index: int, focus: Focus) -> Address:
         return self._passage(index).address
+
+    def header_at(self, offset: int) -> str:
+        line = self._top + self._line_breaks.before(offset)
+        layout = self._row_at(line - self._top)[0]
+        return layout.header if layout.starts and layout.starts[0] <= line < layout.end else ""
 
     def trail(self, index: int) -> Trail:
         title = self._row_at(index)[0].title
@@ -153,7 +160,7 @@ class TextTables(Part):
     def _row_at(self, index: int) -> tuple[Layout, int | None]:
         """The table in or after which a passage lies, and the row that it is."""
         line = self._top + index
-        layout = self._layouts[bisect_right(self._layouts, line, key=lambda layout: layout.first) - 1]
+        layout = self._layouts[max(bisect_right(self._layouts, line, key=lambda layout: layout.first) - 1, 0)]
         row = bisect_right(layout.starts, line) - 1
         return layout, row if row >= 0 and layout.starts[row] == line else None
 

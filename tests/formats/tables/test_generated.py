@@ -161,7 +161,7 @@ def test_sql_and_jq_give_what_was_written(spelling):
         rows = table(f"{spelling} {seed}", words)
         asked = Asked(WRAPPINGS[seed % len(WRAPPINGS) if len(rows) > 30 else 0](write(rows)))
         check(asked, rows)
-        if asked.document.main.name == "table":
+        if asked.document.main.name == "table" and not asked.document.main.label:  # jq starts at a wrapper.
             assert repr(lower(asked.jq(".[]", parse_float=Decimal))) == repr(rows)
 
 

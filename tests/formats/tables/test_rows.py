@@ -49,7 +49,7 @@ def test_a_last_row_that_only_resembles_totals_counts(last):
 def test_totals_as_a_category_count_and_are_pointed_out():
     asked = Asked("year,sex,people\n" + lines(lambda n: f"{2000 + n // 3},{('F', 'M', 'Total')[n % 3]},{n}", 42))
     assert asked.value(COUNT) == 42
-    assert "line 4 may hold totals, and counts as a row, as do 13 more" in asked.sql(COUNT)
+    assert "line 4 may hold totals, but counts as a row, and so do 13 more" in asked.sql(COUNT)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,14 @@ def test_without_a_header_the_first_line_is_a_row(row):
     asked = Asked(lines(row.format, 40))
     assert asked.value("select count(column_1) from t") == 40
     assert "no header" in asked.document.main.outline(1000)
+
+
+def test_many_short_rows_are_one_caveat():
+    asked = Asked("name,town,units\n" + lines(lambda n: f"shop {n},Ashby" + (f",{n}" if n % 3 else ""), 3000))
+    assert asked.sql("select count(units) n from t").splitlines()[2:] == [
+        "2000",
+        "In t: line 2 has 2 cells for 3 columns, and so do 999 more.",
+    ]
 
 
 def test_stray_quotes_swallow_no_rows():
@@ -153,6 +161,15 @@ ROTA = "| staff | desk |\n|---|---|\n" + lines("| S{0}    | east |".format, 50)
 def test_a_hit_is_under_the_header_of_its_own_table():
     reply = cli("query", "-", "S47", stdin=f"## Stock\n\n{STOCK}\n## Rota\n\n{ROTA}".encode()).stdout.decode()
     assert reply.splitlines()[1:3] == ["| staff | desk |", "line 117 · Rota: | S47 | east |"]
+
+
+def test_a_match_of_a_regex_is_under_its_header_too():
+    part = Asked(f"{STOCK}\n{ROTA}").document.main
+    assert [part.header_at(part.text.index(word)) for word in ("K7", "staff", "S7")] == [
+        "| sku | shelf |",
+        "",
+        "| staff | desk |",
+    ]
 
 
 def test_tables_among_prose_have_titles_and_lines():

@@ -83,12 +83,18 @@ def test_a_number_that_could_be_read_two_ways_stays_text():
     [
         (CLEAN.replace("310.25", "about 310"), "total", '"about 310" in $[2]'),
         ("name;n\nab;1,234\ncd;5,678\nef;9,012\n", "n", '"1,234" in $[0]'),
-        (CLEAN.replace("2026-03-", "03/03/20"), "placed", '"03/03/2002" in $[0]'),
+        (CLEAN.replace("2026-03-", "03/04/20"), "placed", '"03/04/2002" in $[0]'),
     ],
 )
 def test_a_column_that_would_compare_wrongly_names_the_cause(text, column, named):
     assert named in Asked(text).jq_reply(f"max_by(.{column})")
     assert named in Asked(text).sql(f"select max({column}) from t")
+
+
+def test_jq_is_told_that_it_sorts_dates_as_they_are_spelled():
+    asked = Asked("id,day\n1,13/01/2026\n2,01/02/2026\n3,02/01/2026\n")
+    assert '"01/02/2026" in $[1] does not start with its year' in asked.jq_reply("max_by(.day)")
+    assert asked.sql("select max(day) d from t") == "1 row.\nd\n01/02/2026"
 
 
 def test_a_quoted_cell_may_hold_line_breaks_and_gaps_are_null():
@@ -117,8 +123,8 @@ def test_the_type_of_a_column_does_not_depend_on_the_query(program, expected):
     assert Asked(YEARS).jq(program) == [expected]
 
 
-def test_a_number_that_is_asked_for_as_a_string_is_not_missed_in_silence():
-    assert "number" in Asked(YEARS).jq_reply('map(select(.year == "2004")) | length')
+def test_a_number_that_is_asked_for_as_a_string_is_found():
+    assert Asked(YEARS).jq('map(select(.year == "2004")) | length') == [1]
     assert Asked(YEARS).value("select count(*) from t where year = '2004'") == 1
 
 

@@ -34,7 +34,7 @@ _HINTS = (
     (r"invalid (?:date|timestamp) field format", "Write a whole date, '2026-03-01', or use year() and month()."),
     (
         r"Could not convert string|VARCHAR",
-        "try_cast(x as double) reads text as a number, and is NULL where it is none.",
+        "try_cast(replace(x, ',', '') as double) reads text as a number, and is NULL where it is none.",
     ),
     (r"Referenced column", "A name takes \"double quotes\", and a string 'single' ones."),
 )
@@ -97,6 +97,9 @@ class _Run:
                     raise
                 page = self._rows(statement, loosely=True)
                 page.advice = stack(page.advice, self._how_taken_as_text())
+        except duckdb.FatalException, duckdb.InternalException:
+            _databases.clear()  # It answers nothing more.
+            raise UserError("DuckDB failed on this statement. Write it another way.") from None
         except duckdb.OutOfMemoryException:
             raise MemoryError from None
         except (duckdb.Error, OverflowError) as error:
@@ -141,7 +144,7 @@ class _Run:
         ]
         with self._database.showing(self._tables, loosely) as connection:
             relation = connection.sql(statement.text)
-            names, types = relation.columns, [str(each) for each in relation.types]
+            names, types = list(map(_as_typed, relation.columns)), [str(each) for each in relation.types]
             if "INTERVAL" in types:  # Python's own would turn months into days.
                 casts = (f"#{at}::varchar" if each == "INTERVAL" else f"#{at}" for at, each in enumerate(types, 1))
                 relation = relation.project(", ".join(casts))
@@ -193,7 +196,9 @@ class _Run:
 
     def _explained(self, error: Exception) -> str:
         hint = next((hint for pattern, hint in _HINTS if re.search(pattern, str(error).partition("\n")[0])), "")
-        odd = (why_text(table, at) for table, columns in self._columns.items() for at in columns)
+        odd = (
+            why_text(table, at) for table, columns in self._columns.items() for at in columns if table.type(at).odd_cell
+        )
         is_about_text = "try_cast" in hint
         is_about_a_name = isinstance(error, (duckdb.BinderException, duckdb.CatalogException))
         return stack(
@@ -202,6 +207,11 @@ class _Run:
             hint,
             listing_of(self._catalogs) if is_about_a_name or is_about_text else "",
         )
+
+
+def _as_typed(name: str) -> str:
+    """DuckDB names a column by its expression, in its own spelling."""
+    return re.sub(r'"(\w+)"\(', r"\1(", name).replace("count_star()", "count(*)")
 
 
 def _behind(sources: Sequence[Source], name: str, names: set[str]) -> list[Source]:

@@ -17,7 +17,7 @@ from mcp_cache_proxy.support.wording import clip
 
 _READERS: dict[str, Callable[[str], Any]] = {
     "date": date.fromisoformat,
-    "timestamp": datetime.fromisoformat,
+    "timestamp": lambda text: datetime.fromisoformat(text.removesuffix("Z")),
     "time": time.fromisoformat,
 }
 _KINDS = {float: "number", date: "date", datetime: "timestamp", time: "time"}

@@ -91,6 +91,9 @@ class Statement:
         counts = [node for node in self._nodes if _function(node) == "count"]
         return {_column(operand) for node in tests + counts for operand in _operands(node)}
 
+    def names_tried_as_numbers(self) -> set[str]:
+        return {_column(node["child"]) for node in self._of_type("OPERATOR_CAST") if node["try_cast"]}
+
     def equalities(self) -> Iterator[tuple[str, str, bool]]:
         """Each column that is to equal a constant, with the constant and whether that is a string."""
         for node in self._of_type("COMPARE_EQUAL") + self._of_type("COMPARE_IN"):

@@ -125,6 +125,7 @@ def test_show_tables():
         ("select count(*) from t where zip = 7", "zip is text"),
         ("select count(*) from t where state = 'ak'", "No state is 'ak', but some are 'AK'."),
         ("select count(*) from t where note = ''", "write note is null"),
+        ("select sum(try_cast(note as int)) from t", None),
         ("select zip from t where zip = '00007'", None),
         ("select max(zip::int) from t where state = 'AK'", None),
         ("select arg_max(zip, id) from t", None),
@@ -133,6 +134,13 @@ def test_show_tables():
 def test_a_notice_comes_only_where_it_applies(statement, notice):
     after_the_row = Asked(ORDERS).sql(statement).splitlines()[3:]
     assert [notice in line for line in after_the_row] == ([True] if notice else [])
+
+
+def test_cells_that_a_cast_skips_are_counted():
+    asked = Asked('id,size\n1,7\n2,about 9\n3,"1,200"\n4,8\n5,9\n')
+    assert 'try_cast makes NULL of 2 cells of size, such as "about 9"' in asked.sql(
+        "select sum(try_cast(size as int)) from t"
+    )
 
 
 def test_gaps_that_are_text_are_pointed_out():
@@ -178,7 +186,7 @@ def test_any_name_in_the_data_is_only_a_name(name):
 
 def test_every_keyword_works_as_a_name_the_way_that_we_print_it():
     with duckdb.connect() as connection:
-        words = [word for (word,) in connection.sql("select keyword_name from duckdb_keywords()").fetchall()]
+        words = [word for (word,) in connection.sql("select distinct keyword_name from duckdb_keywords()").fetchall()]
     asked = Asked(json.dumps([dict.fromkeys(words, 1)] * 2))
     names = ", ".join(map(sql_name, words))
     assert asked.rows(f"select {names} from t group by {names}") == [dict.fromkeys(words, 1)]

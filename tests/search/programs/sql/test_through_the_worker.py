@@ -138,7 +138,8 @@ def test_only_the_worker_imports_duckdb(tmp_path):
         import sys, mcp_cache_proxy
         with mcp_cache_proxy.ResultCache(cache_dir={str(tmp_path)!r}) as cache:
             result = {{"content": [{{"type": "text", "text": sys.stdin.read()}}]}}
-            print(cache.shrink(result, find="sql: select max(id) from t")["content"][0]["text"], "duckdb" in sys.modules)
+            reply = cache.shrink(result, find="sql: select max(id) from t")
+            print(reply["content"][0]["text"], "duckdb" in sys.modules)
     """
     done = subprocess.run([sys.executable, "-c", program], input=PEOPLE, capture_output=True, text=True, check=True)
     assert done.stdout.endswith("1999 False\n")
