@@ -17,6 +17,7 @@ ERROR_PATH = ("error",)
 
 _FEW_LINKS = 10
 """So many stay blocks. More are the result's data, and become part of its text."""
+_HEAD = 200
 _NULL = Raw(b"null")
 
 
@@ -149,8 +150,11 @@ def _repeats(encoded: Raw, texts: list[str]) -> bool:
 
 def _is_spelled_alike(encoded: Raw, text: str) -> bool:
     """The usual case, which is told without building the values."""
+    start, own_start = (b"".join(head.split()) for head in (text[:_HEAD].encode(), bytes(memoryview(encoded)[:_HEAD])))
     try:
-        return _looks_like_json(text) and _compact(text.encode()) == _compact(encoded)
+        return (start.startswith(own_start) or own_start.startswith(start)) and _compact(text.encode()) == _compact(
+            encoded
+        )
     except ValueError, RecursionError:
         return False
 
@@ -163,4 +167,4 @@ def _parsed(text: str) -> object:
 
 
 def _looks_like_json(text: str) -> bool:
-    return text[:200].lstrip().startswith(("{", "["))
+    return text[:_HEAD].lstrip().startswith(("{", "["))

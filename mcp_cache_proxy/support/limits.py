@@ -119,12 +119,13 @@ class Limits(Struct, frozen=True, cache_hash=True):
 
     def within_caps(self, texts: Sequence[str], is_error: bool = False) -> bool:
         """Whether these blocks, as the client wraps them, keep every limit but the one on tokens."""
-        if sum(map(len, texts)) > self.max_bytes:
-            return False
+        is_capped = self.caps_errors or not is_error
+        if sum(map(len, texts)) > (min(self.max_bytes, self.chars, self.text_bytes) if is_capped else self.max_bytes):
+            return False  # Without the cost of encoding.
         display, sizes = self.display, [len(text.encode()) for text in texts]
         if sum(sizes) > self.max_bytes:
             return False
-        if is_error and not self.caps_errors:
+        if not is_capped:
             return True
         # The blocks of an error are joined into one message.
         breaks = max(len(texts) - 1, 0) * (max(display.separator, 1) if is_error else display.separator)

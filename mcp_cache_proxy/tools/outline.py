@@ -10,13 +10,14 @@ from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import listing, stack
 
 _MOST_PARTS = 4
+_LEAST_ROWS_OF_DATA = 25
 _NOTES_AT_EACH_END = 2
 _LEAST_NOTE_CHARS = 40
 _ECHO = re.compile(r"### Ran Playwright code\n```\w*\n.*?\n```", re.DOTALL)
 _FRAME = re.compile(
     r"""(?x)
       ```\w*
-    | \#+ \s (?: Result | Page | Snapshot | Latest \s page \s snapshot )
+    | \#+ \s (?: Result | Page | Snapshot (?: \s r\d+ )? | Latest \s page \s snapshot )
     | Content \s type \s .{0,100} \s cannot \s be \s simplified \s to \s markdown, \s but \s here \s is .{0,20}
     """
 )
@@ -46,7 +47,7 @@ def contents(document: Document, room: int) -> str:
     outlines = [_outline(part, each, is_named=len(parts) > 1) for part in parts if part in largest]
     smaller = [_name(part) for part in parts if part not in largest]
     binary = Counter(map(str, document.blobs))
-    tables = describe_tables(document.tables, room)
+    tables = describe_tables(document.tables, room if has_table_of_data(document) else room // 3)
     return document.marked(
         stack(
             *outlines,
@@ -61,6 +62,11 @@ def contents(document: Document, room: int) -> str:
             ),
         )
     )
+
+
+def has_table_of_data(document: Document) -> bool:
+    """As opposed to the small tables with which a text explains itself."""
+    return any(len(table.rows) >= _LEAST_ROWS_OF_DATA for table in document.tables)
 
 
 def compact_note(note: str) -> str:

@@ -16,6 +16,8 @@ from mcp_cache_proxy.tools.pictures import Picture, TooManyPixels
 
 _BEYOND_DOUBT = 3
 """The estimate is not this many times too high on any kind of text but runs of white space."""
+_MOST_MINIFIED = 10
+"""Without its spacing and escapes, JSON is not this many times shorter."""
 _SERVER_NAME = "x" * 20
 """Stands for the user's name for the server, which a client may print and we do not know."""
 
@@ -94,7 +96,7 @@ def _shown(block: Json, display: Display) -> str | None:
 def _minified(encoded: Buffer, limits: Limits) -> str:
     """As a client writes JSON that it has parsed. What is no JSON, or far too large anyway, stays as it is."""
     try:
-        if len(encoded) <= limits.max_bytes:
+        if len(encoded) <= _MOST_MINIFIED * limits.most_chars:
             return jsontext.dumps(jsontext.loads(encoded, object))
     except ValueError:
         pass

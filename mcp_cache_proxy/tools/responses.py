@@ -21,8 +21,8 @@ from mcp_cache_proxy.tools.response import Response
 
 _KEPT = 4
 _KEPT_BYTES = 20_000_000
-_COLLECTED_BYTES = 5_000_000
-"""Once responses of this size have been let go, their memory is worth a collection."""
+_LARGE_BYTES = 5_000_000
+"""Giving memory back takes time. It is done for a response of this size, or for many smaller ones."""
 
 type Attachment = Literal["earlier", "embeddings", "title"]
 """The id of the result that this one follows, the vectors of semantic search, and the title for lists."""
@@ -65,12 +65,13 @@ class Responses:
     def make_room(self, size_bytes: int) -> None:
         """Let go of the oldest responses, until one of this size can be kept."""
         with self._lock:
-            recent = self._recent
+            recent, largest = self._recent, 0
             while recent and (
                 len(recent) >= _KEPT or size_bytes + sum(r.entry.size_bytes for r in recent.values()) > _KEPT_BYTES
             ):
-                self._dropped_bytes += recent.pop(next(iter(recent))).entry.size_bytes
-            if self._dropped_bytes < _COLLECTED_BYTES:
+                size = recent.pop(next(iter(recent))).entry.size_bytes
+                largest, self._dropped_bytes = max(largest, size), self._dropped_bytes + size
+            if largest < _LARGE_BYTES and self._dropped_bytes < _KEPT_BYTES:
                 return
             self._dropped_bytes = 0
         self._workers.rest()  # An idle one keeps the document that it last searched.
