@@ -2,21 +2,29 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
+from mcp_cache_proxy.documents.address import Name
 from mcp_cache_proxy.documents.document import Document
+from mcp_cache_proxy.documents.part import Example, Part
 from mcp_cache_proxy.documents.schema import first_statement
 from mcp_cache_proxy.tools.outline import has_table_of_data
 
 _SAMPLE_CHARS = 3000
+_MOST_CHARS_FOR_NAMES = 1_000_000
+"""A longer text is not divided into its parts for the sake of an example."""
+_NAMES_TRIED = 4
+_PLAIN_NAME = re.compile(r"(?i)(?!(?:all|changes|lines?|part)\b)[^\W\d][\w ./-]{2,50}")
+"""Nothing that `read` would take for another kind of address."""
 # Between spaces or plain punctuation, so that it is no piece of a longer word, a tag or an escape.
 _WORD = re.compile(r"""(?<=[\s>"',])[^\W\d_]{5,14}(?=[\s<"',.:;])""")
 
 
 def suggested_query(document: Document) -> str:
-    """SQL for a table of data, else the format's own example, else a word that the text is about."""
+    """SQL for a table of data, else the format's own example, a part by its name, or a word that the text is about."""
     main = document.main
-    example = None if has_table_of_data(document) else main.example()
-    if document.tables and not example:
+    example = None if has_table_of_data(document) else main.example() or _named_part(main)
+    if document.tables and (not example or example.mode in ("jq", "jsonpath")):
         return f"sql: {first_statement(document.tables)}"
     if example:
         return example.query if example.mode == "text" else f"{example.mode}: {example.query}"
@@ -24,3 +32,15 @@ def suggested_query(document: Document) -> str:
     words = Counter(_WORD.findall(main.text, middle, middle + _SAMPLE_CHARS) + _WORD.findall(main.text[:_SAMPLE_CHARS]))
     # Frequent short words are mere grammar.
     return max(words, key=lambda word: words[word] * len(word) ** 2, default="read: line 1")
+
+
+def _named_part(part: Part) -> Example | None:
+    """One that has been seen to be a single short piece."""
+    for name in islice(part.names() if len(part.text) <= _MOST_CHARS_FOR_NAMES else (), _NAMES_TRIED):
+        if (
+            _PLAIN_NAME.fullmatch(name)
+            and len(found := part.read(Name(name))) == 1
+            and len(found[0].text) < _SAMPLE_CHARS
+        ):
+            return Example("Read a part", name, "read")
+    return None

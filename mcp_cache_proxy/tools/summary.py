@@ -76,8 +76,9 @@ class Summary:
             self.blocks.remarks,
             "Search it with this server's tool (the name may have a prefix, or need loading): "
             + self._search_call(query if is_whole else "read: changes"),
-            "A query is keywords, a | b, /regex/, sql: …, jq: …, or read: and a name or place. "
-            "Next time, give it as find where the tool has that.",
+            f"A query is keywords, a | b, /regex/, {'sql: select … from t, ' if document.tables else ''}"
+            "or read: and a name or place."
+            + ("" if settings.no_find else " Give it as find next time, if the tool has that."),
             f"In a shell: {show_command(self._id, '--raw', settings)}" if has_shell else "",
         )
 
