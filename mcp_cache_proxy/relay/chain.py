@@ -136,6 +136,8 @@ class Work[T](Struct, frozen=True):
     """What happens if it fails, for the log."""
     in_place: ClassVar[bool] = False
     """It never waits, and runs in the thread that read the line, so that the line keeps its place in the stream."""
+    light: ClassVar[bool] = False
+    """It leaves nothing that should soon be saved or let go."""
 
     @property
     def size_bytes(self) -> int:
@@ -144,22 +146,6 @@ class Work[T](Struct, frozen=True):
 
     def run(self, services: Services) -> T:
         raise NotImplementedError
-
-
-class Count(Work[None], frozen=True):
-    """Add to the totals of `mcp-cache stats`."""
-
-    instead = "leaving the totals as they are"
-    server: str
-    tool: str = ""
-    reuse_hits: int = 0
-    definitions: str = ""
-
-    def run(self, services: Services) -> None:
-        from mcp_cache_proxy.support import tokens
-
-        measures = {"reuse_hits": self.reuse_hits, "definition_tokens": tokens.estimate(self.definitions)}
-        services.usage().add(self.server, self.tool, **{name: value for name, value in measures.items() if value})
 
 
 class ToServer(Struct, frozen=True, gc=False):

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
 
+from mcp_cache_proxy.relay.backstop import Backstop
 from mcp_cache_proxy.relay.chain import Action, Job, Log, Timer, ToClient, ToServer
 from mcp_cache_proxy.relay.services import Services
 from mcp_cache_proxy.relay.session import Session
@@ -33,7 +34,6 @@ class Event(Enum):
     SERVER_SILENT = auto()
     """The server's output has ended, and all of it has been handled."""
     SERVER_EXITED = auto()
-    LOADED = auto()
     WORKED = auto()
 
 
@@ -42,7 +42,7 @@ class Relay:
         self.upstream, self._session = upstream, session
         self.inbox: queue.SimpleQueue[Event | Timer | int] = queue.SimpleQueue()
         """For the event loop. A number is a signal."""
-        self.pool = Pool(on_done=partial(self.inbox.put, Event.WORKED))
+        self.pool = Pool()
         self.status: int | None = None
         self.line_in_hand = False
         """Whether the server's thread is at work, and not waiting for a line."""
@@ -52,7 +52,7 @@ class Relay:
             upstream,
             aliases=lambda: session.own_tools.aliases,
             to_client=self._client.write,
-            on_load=partial(self.inbox.put, Event.LOADED),
+            on_load=Backstop().start,
         )
         self._deciding, self._sending = threading.Lock(), threading.Lock()
         self._unsent: deque[Line] = deque()
@@ -65,7 +65,7 @@ class Relay:
 
     def ring(self, timer: Timer) -> None:
         """Never blocks."""
-        if actions := self._decide(partial(self._session.rang, timer)):
+        if actions := self._decide(self._session.rang, timer):
             if all(isinstance(action, Timer) for action in actions):
                 self._perform(actions)
             else:
@@ -75,7 +75,7 @@ class Relay:
         """Once the server has ended: answer all that wait for it, and wait for the work under way."""
         while True:
             was_idle = not self.pool.jobs
-            self._perform(actions := self._decide(partial(self._session.server_exited, self.status or 0)))
+            self._perform(actions := self._decide(self._session.server_exited, self.status or 0))
             if was_idle and not actions:
                 return
             time.sleep(_POLL_SECONDS)
@@ -92,7 +92,7 @@ class Relay:
     def _read_client(self) -> None:
         def on_line(line: Line) -> None:
             if isinstance(line, Buffer):
-                self._perform(self._decide(partial(self._session.from_client, line)), may_block=True)
+                self._perform(self._decide(self._session.from_client, line), may_block=True)
                 self.pool.await_room_for_calls()
             else:
                 self._unsent.append(line)
@@ -110,7 +110,7 @@ class Relay:
         def on_line(line: Line) -> None:
             self.line_in_hand = True
             if isinstance(line, Buffer):
-                self._perform(self._decide(partial(self._session.from_server, line)))
+                self._perform(self._decide(self._session.from_server, line))
                 self.pool.await_room_for_results()
             else:
                 self._client.write(line)
@@ -127,9 +127,9 @@ class Relay:
         with self._deciding:
             return self._session.holds_calls()
 
-    def _decide(self, event: Callable[[float], list[Action]]) -> list[Action]:
+    def _decide[*Args](self, event: Callable[[*Args, float], list[Action]], *args: *Args) -> list[Action]:
         with self._deciding:
-            actions = event(time.time())
+            actions = event(*args, time.time())
             for action in actions:
                 if isinstance(action, ToServer):
                     self._unsent.append(action.line)
@@ -170,4 +170,6 @@ class Relay:
             if (complaint := f"{work.instead}. {error}") != self._complaint:
                 self._complaint = complaint
                 log(complaint)
-        self._perform(self._decide(partial(self._session.finished, job, outcome)))
+        self._perform(self._decide(self._session.finished, job, outcome))
+        if not work.light:
+            self.inbox.put(Event.WORKED)

@@ -59,6 +59,7 @@ class Services:
         return Usage(self._settings.cache_dir)
 
     def _load_cache(self) -> ResultCache:
+        self._on_load()
         store, usage = self.store(), self.usage()
         from mcp_cache_proxy.api import ResultCache
 
@@ -66,7 +67,6 @@ class Services:
         importlib.import_module("sqlite3")  # For the totals. Imported after a large result, it would pin its memory.
         cache = ResultCache.for_server(self._settings, store, usage, self._upstream.scope, self._aliases)
         gc.freeze()
-        self._on_load()
         return cache
 
     def _open_answers(self) -> StoredAnswers:

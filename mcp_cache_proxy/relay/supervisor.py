@@ -9,7 +9,6 @@ from functools import partial
 import anyio
 import anyio.to_thread
 
-from mcp_cache_proxy.relay import backstop
 from mcp_cache_proxy.relay.chain import Timer
 from mcp_cache_proxy.relay.relay import Event, Relay
 from mcp_cache_proxy.support import system
@@ -44,7 +43,7 @@ class _Supervisor:
         self._happened = {event: anyio.Event() for event in Event}
         async with anyio.create_task_group() as self._tasks:
             endings = (self._watch_input, self._after_client, self._after_silence, self._after_server)
-            for task in (self._clean, self._rest, partial(self._back_up, backstop.listen()), *endings):
+            for task in (self._clean, self._rest, *endings):
                 self._tasks.start_soon(task)
             while True:
                 self._handle(await _in_thread(self._relay.inbox.get))
@@ -79,17 +78,13 @@ class _Supervisor:
             with anyio.move_on_after(REST_SECONDS) as quiet:
                 await self._happened[Event.WORKED].wait()
             if quiet.cancelled_caught:
+                await _chore(self._services.usage().save)
                 if cache := self._services.cache.made:
                     await _chore(cache.rest)
                 await self._happened[Event.WORKED].wait()
             await anyio.sleep(_SAVE_SECONDS)
             self._happened[Event.WORKED] = anyio.Event()
             await _chore(self._services.usage().save)
-
-    async def _back_up(self, signals: int) -> None:
-        """Only work on a large result can keep the event loop from running."""
-        await self._happened[Event.LOADED].wait()
-        await _chore(partial(backstop.watch, signals, _EXIT_AFTER_ENDING + _KILL_AFTER_SIGNAL))
 
     async def _watch_input(self) -> None:
         """The client's thread cannot see the end of its input while it waits for a server that does not read."""

@@ -24,11 +24,10 @@ def spawn(function: Callable[[], object]) -> None:
 class Pool:
     """Each job gets a thread at once, so none waits behind a slow one. The readers hold back instead."""
 
-    def __init__(self, on_done: Callable[[], object]) -> None:
+    def __init__(self) -> None:
         self.jobs = 0
         self._result_sizes: list[int] = []
         self._changed = threading.Condition()
-        self._on_done = on_done
 
     def start(self, job: Callable[[], object], result_bytes: int = 0) -> None:
         def run() -> None:
@@ -40,7 +39,6 @@ class Pool:
                     if result_bytes:
                         self._result_sizes.remove(result_bytes)
                     self._changed.notify_all()
-                self._on_done()
 
         with self._changed:
             self.jobs += 1
@@ -49,16 +47,16 @@ class Pool:
         spawn(run)
 
     def await_room_for_calls(self) -> None:
-        self._await(lambda: self.jobs < MAX_JOBS)
+        if self.jobs >= MAX_JOBS:
+            self._await(lambda: self.jobs < MAX_JOBS)
 
     def await_room_for_results(self) -> None:
-        sizes = self._result_sizes
-        self._await(lambda: len(sizes) < MAX_RESULTS or (len(sizes) < MAX_JOBS and sum(sizes) < MAX_RESULT_BYTES))
+        if len(sizes := self._result_sizes) >= MAX_RESULTS:
+            self._await(lambda: len(sizes) < MAX_RESULTS or (len(sizes) < MAX_JOBS and sum(sizes) < MAX_RESULT_BYTES))
 
     def await_idle(self, seconds: float) -> None:
         self._await(lambda: not self.jobs, seconds)
 
     def _await(self, condition: Callable[[], bool], seconds: float | None = None) -> None:
-        if self.jobs:
-            with self._changed:
-                self._changed.wait_for(condition, seconds)
+        with self._changed:
+            self._changed.wait_for(condition, seconds)

@@ -14,6 +14,7 @@ MAX_LINE_BYTES = 500_000_000
 """A longer line is not held in memory: it streams through as it is."""
 
 _READ_BYTES = 1 << 16
+_LINE_FEED = ord("\n")
 
 
 class Outlet:
@@ -30,8 +31,11 @@ class Outlet:
         with self._lock:
             if self._line_unfinished:
                 self._write_piece(b"\n")
-            for piece in (line,) if isinstance(line, Buffer) else line:
-                self._write_piece(piece)
+            if isinstance(line, Buffer):
+                self._write_piece(line)
+            else:
+                for piece in line:
+                    self._write_piece(piece)
 
     def close(self, close: Callable[[], None]) -> None:
         with self._lock, contextlib.suppress(OSError):
@@ -40,7 +44,7 @@ class Outlet:
 
     def _write_piece(self, data: Buffer) -> None:
         view = memoryview(data)
-        self._line_unfinished = bytes(view[-1:]) != b"\n"
+        self._line_unfinished = bool(view) and view[-1] != _LINE_FEED
         try:
             while view and self._open:
                 view = view[os.write(self._descriptor, view) :]

@@ -7,9 +7,12 @@ import threading
 import time
 
 import psutil
+import pytest
 
 from tests.relay.ends import LARGE, eventually, line
 from tests.support.wire import MCP_CACHE, Client, proxy, response_id
+
+pytestmark = pytest.mark.posix
 
 FILLER = line(method="notifications/message", params={"data": "x" * 1000})
 

@@ -11,6 +11,8 @@ import pytest
 from tests.relay.ends import LARGE, ends, strictly, text_result
 from tests.support.wire import SERVER, proxy, response_id, text_of
 
+pytestmark = pytest.mark.posix
+
 CALL = {"name": "read"}
 
 

@@ -5,6 +5,8 @@ import pytest
 from tests.relay.ends import LARGE, MODERN, SIX, ends, names, reply_line, strictly, text_result, tool
 from tests.support.wire import response_id, text_of
 
+pytestmark = pytest.mark.posix
+
 CALL = {"name": "read"}
 OVER_CLINE = text_result("those " * 2000)
 

@@ -10,6 +10,8 @@ import pytest
 from tests.relay.ends import LARGE, ends, line, strictly, text_result
 from tests.support.wire import MCP_CACHE, Client, proxy, response_id, text_of
 
+pytestmark = pytest.mark.posix
+
 ODD_LINES = [
     b"Server v1.2 listening on stdio\n",
     b"\n",

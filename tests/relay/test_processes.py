@@ -12,7 +12,9 @@ import psutil
 import pytest
 
 from tests.relay.ends import LARGE, eventually, family, line, strictly, survivors
-from tests.support.wire import MCP_CACHE, Client, cli, proxy, response_id, text_of
+from tests.support.wire import MCP_CACHE, SERVER, Client, cli, proxy, response_id, text_of
+
+pytestmark = pytest.mark.posix
 
 STUBBORN = [sys.executable, Path(__file__).with_name("stubborn_server.py")]
 PATIENCE_SECONDS = 10
@@ -185,3 +187,37 @@ def test_replies_under_way_are_delivered_after_a_signal(number):
         assert response_id(strictly(client.read())["result"])
         assert client.process.wait(PATIENCE_SECONDS) == 5
         assert client.stderr == ""
+
+
+def patched(patch):
+    """The proxy before the scripted server, with this code run first."""
+    program = f"{patch}\nfrom mcp_cache_proxy.cli import main\nmain()"
+    return Client([sys.executable, "-c", program, *SERVER], {"MCP_CACHE_STRICT": ""}).start()
+
+
+def test_sigterm_is_obeyed_while_a_thread_holds_the_interpreter():
+    freeze = """
+import os, re
+from mcp_cache_proxy import ResultCache
+ResultCache.answer = lambda *_: (os.write(2, b"frozen"), re.match("(a+)+$", "a" * 80 + "!"))
+"""
+    with patched(freeze) as client:
+        client.store(LARGE)
+        processes = [psutil.Process(client.process.pid), *family(client)]
+        client.send("tools/call", {"name": "list_responses"})
+        assert eventually(lambda: "frozen" in client.stderr)
+        time.sleep(0.2)
+        client.process.terminate()
+        assert not survivors(processes, 2 * PATIENCE_SECONDS)
+        assert client.process.wait() == 128 + signal.SIGTERM
+
+
+def test_the_connection_outlives_the_removal_of_our_files():
+    with patched("import sys; sys.modules['mcp_cache_proxy.api'] = None") as client:
+        assert text_of(client.call("read", text=LARGE)) == LARGE
+        failure = client.call("list_responses")
+        assert failure["isError"]
+        assert "The server's own tools still work" in text_of(failure)
+        assert text_of(client.call("read", text="hello")) == "hello"
+        client.process.stdin.close()
+        assert client.process.wait(PATIENCE_SECONDS) == 0

@@ -1,7 +1,11 @@
 """Results that arrive later, under a task's id and without the tool's name."""
 
+import pytest
+
 from tests.relay.ends import LARGE, MODERN, ends, line, strictly, text_result
 from tests.support.wire import response_id, text_of
+
+pytestmark = pytest.mark.posix
 
 RELATED = {"io.modelcontextprotocol/related-task": {"taskId": "t1"}}
 POLL = {"taskId": "t1", "_meta": MODERN}

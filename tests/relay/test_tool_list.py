@@ -7,6 +7,8 @@ import pytest
 from tests.relay.ends import LARGE, SIX, ends, eventually, line, names, strictly, text_result, tool
 from tests.support.wire import MCP_CACHE, SERVER, proxy, response_id, text_of
 
+pytestmark = pytest.mark.posix
+
 SCHEMA = {"type": "object", "properties": {"result": {"type": "string"}}}
 
 
@@ -115,7 +117,7 @@ def test_the_two_essential_tools_step_aside_under_another_name():
         assert "line 0 of" in text_of(both.client.call("cached_get_chunk", response_id=stored, chunk_number=0))
 
 
-def test_a_collision_on_a_later_page_goes_to_the_server_and_is_logged():
+def test_a_collision_on_a_page_that_was_not_announced_goes_to_the_server_and_is_logged():
     with ends() as both:
         both.list_tools(tool("a"))
         assert both.list_tools(tool("get_chunk"), cursor="2") == [tool("get_chunk")]

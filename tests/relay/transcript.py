@@ -3,8 +3,10 @@
 import itertools
 import json
 
-from mcp_cache_proxy.relay.chain import Count, Job, Timer, ToClient, ToServer
+from mcp_cache_proxy.relay.chain import Job, Timer, ToClient, ToServer
 from mcp_cache_proxy.relay.session import Session
+from mcp_cache_proxy.relay.stages.own_tools import CountDefinitions
+from mcp_cache_proxy.relay.stages.reuse.work import CountHit
 from mcp_cache_proxy.support.settings import Settings
 from tests.relay.ends import line
 
@@ -84,7 +86,7 @@ class Play:
             match action:
                 case Timer():
                     self._timers.append((self.now + action.seconds, action))
-                case Job() if not isinstance(action.work, Count):
+                case Job() if not isinstance(action.work, CountDefinitions | CountHit):
                     self._jobs[id(action.work)] = action
                     seen.append(action.work)
                 case ToClient() | ToServer():

@@ -86,3 +86,17 @@ def test_a_stale_answer_is_renewed_in_the_background_and_over_a_restart(server, 
     assert fetch(second, site.url) == 1
     until(lambda: stats(second)["revalidations"] == 1)
     assert len(server.received()) == 1
+
+
+@pytest.mark.parametrize("header", [{"Cache-Control": "max-age=5, No-Store"}, {"Vary": "Accept, *"}])
+def test_a_page_that_may_not_be_kept_is_fetched_each_time(server, site, header):
+    site.headers = {"ETag": '"1"'} | header
+    client = server.proxy("--reuse", "fetch=5m", "--revalidate", site.host)
+    assert [fetch(client, site.url), fetch(client, site.url)] == [1, 2]
+
+
+def test_a_304_for_another_version_renews_nothing(client, site):
+    site.headers = {"ETag": '"1"'}
+    assert later(client, site.url) == 1
+    site.headers, site.always_unchanged = {"ETag": '"2"'}, True
+    assert later(client, site.url) == 2

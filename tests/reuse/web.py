@@ -15,6 +15,7 @@ class Site(ThreadingHTTPServer):
         self.headers = {"ETag": '"1"'}
         self.redirects = {}
         self.takes_head = True
+        self.always_unchanged = False
         self.requests = []
         self.on_request = lambda: None
 
@@ -27,6 +28,8 @@ class Handler(BaseHTTPRequestHandler):
             status = 405
         elif self.path in site.redirects:
             status, own = 302, {"Location": site.redirects[self.path]}
+        elif site.always_unchanged:
+            status = 304
         else:
             status = 304 if any(self.headers[asked] == own.get(name, "") for asked, name in conditions) else 200
         site.requests.append((self.command, self.path, status))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from mcp_cache_proxy.protocol import listing, messages
 from mcp_cache_proxy.protocol.messages import dig, fields_of
-from mcp_cache_proxy.relay.chain import Call, Count, Log, Reply, Stage, Work
-from mcp_cache_proxy.support import cancellation, jsontext
+from mcp_cache_proxy.relay.chain import Call, Log, Reply, Stage, Work
+from mcp_cache_proxy.support import cancellation, jsontext, tokens
 from mcp_cache_proxy.support.guard import guarded
 from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.support.limits import Limits
@@ -48,6 +48,18 @@ class RunTool(Work[Json], frozen=True):
             return services.cache().answer(self.name, self.arguments, self.limits, report)
 
         return guarded(self.instead, answer, lambda _: _failure(upgrade_notice()))
+
+
+class CountDefinitions(Work[None], frozen=True):
+    """What our tools cost, for `mcp-cache stats`."""
+
+    instead = "leaving the totals as they are"
+    light = True
+    server: str
+    definitions: str
+
+    def run(self, services: Services) -> None:
+        services.usage().add(self.server, "", definition_tokens=tokens.estimate(self.definitions))
 
 
 class OwnTools(Stage):
@@ -91,7 +103,7 @@ class OwnTools(Stage):
                     Reply.of(messages.replace_at(reply.line, ("result", "tools"), listed + added)) if added else reply
                 )
                 self.outer.reply(call, reply)
-                return self.session.start(Count(self.session.server_name, definitions=jsontext.dumps(added)))
+                return self.session.start(CountDefinitions(self.session.server_name, jsontext.dumps(added)))
         return self.outer.reply(call, reply)
 
     def _run(self, call: Call, name: str, answer: Callable[[Json | None], None]) -> None:

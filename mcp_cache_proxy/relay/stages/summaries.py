@@ -29,6 +29,7 @@ _NOTE_BYTES = 400
 
 class Load(Work[None], frozen=True):
     instead = "going on without summaries"
+    light = True
 
     def run(self, services: Services) -> None:
         services.cache()
@@ -38,7 +39,7 @@ class Measure(Work[bool], frozen=True):
     """Whether the result needs `Replace`."""
 
     instead = "relaying a result unchanged"
-    in_place = True
+    in_place = light = True
     arrival: Arrival
 
     def run(self, services: Services) -> bool:

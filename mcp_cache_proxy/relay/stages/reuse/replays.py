@@ -9,9 +9,9 @@ from msgspec import Raw
 
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.messages import RequestId
-from mcp_cache_proxy.relay.chain import Call, Count, Log, Reply, Stage
+from mcp_cache_proxy.relay.chain import Call, Log, Reply, Stage
 from mcp_cache_proxy.relay.stages.reuse.order import Order
-from mcp_cache_proxy.relay.stages.reuse.work import Discard, Forget, Look, Probe, Save, Tidy
+from mcp_cache_proxy.relay.stages.reuse.work import CountHit, Discard, Forget, Look, Probe, Save, Tidy
 from mcp_cache_proxy.reuse import wording
 from mcp_cache_proxy.reuse.answers import VALIDATED_SECONDS, Answer, Failure, Question, Tag, Validator
 from mcp_cache_proxy.reuse.decision import FLIGHT_SECONDS, Decision, decide
@@ -294,4 +294,4 @@ class Replays(Stage):
     def _count(self, question: Question, measure: str) -> None:
         self.counts[measure] += 1
         if measure != "misses":
-            self.session.start(Count(self.session.server_name, question.tool, reuse_hits=1))
+            self.session.start(CountHit(self.session.server_name, question.tool))

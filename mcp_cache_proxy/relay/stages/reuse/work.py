@@ -16,6 +16,15 @@ class _CacheWork[T](Work[T], frozen=True):
     instead = "calls go to the server while the cache fails"
 
 
+class CountHit(_CacheWork[None], frozen=True):
+    in_place = True
+    server: str
+    tool: str
+
+    def run(self, services: Services) -> None:
+        services.usage().add(self.server, self.tool, reuse_hits=1)
+
+
 class Look(_CacheWork[tuple[str, Answer | None]], frozen=True):
     """The current stamp, and any stored answer that is better than the one held."""
 
