@@ -15,10 +15,11 @@ import msgspec
 
 from mcp_cache_proxy.search.semantic import model
 from mcp_cache_proxy.search.text import words
-from mcp_cache_proxy.store import Store, StoreError, open_store
+from mcp_cache_proxy.store import Store, open_store
 from mcp_cache_proxy.store.scope import scope_of
 from mcp_cache_proxy.store.usage import Usage
 from mcp_cache_proxy.support import jsontext, log, surroundings, system
+from mcp_cache_proxy.support.cancellation import Cancelled
 from mcp_cache_proxy.support.client_names import CLIENT_NAMES
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.guard import guarded
@@ -143,7 +144,9 @@ class ResultCache:
             outcome = guarded(
                 "relaying a result unchanged", lambda: replacing.replace(arrival, self.context), lambda _: Outcome()
             )
-        except StoreError as error:
+        except Cancelled:
+            raise
+        except UserError as error:
             log.log(f"relaying an oversized result unchanged. {error}")
             return Outcome()
         if outcome.line is not None:

@@ -1,5 +1,6 @@
 """`mcp-cache stats`."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -59,7 +60,7 @@ def _figures(counts: Counter[str]) -> Json:
 def _chart(total: Json, rows: list[Json]) -> None:
     click.echo(styled(f"About {total['saved_tokens']:,} tokens kept out of the context.", bold=True))
     echo(
-        f"{total['result_tokens']:,} in {plural(total['results'], 'oversized result')}, less "
+        f"{total['result_tokens']:,} in {plural(total['results'], 'stored result')}, less "
         f"{total['summary_tokens']:,} in summaries, {total['reply_tokens']:,} in replies and "
         f"{total['definition_tokens']:,} in tool definitions.\n"
     )
@@ -67,7 +68,7 @@ def _chart(total: Json, rows: list[Json]) -> None:
     table = [
         (
             *(row["server"], row["tool"] or "(tool definitions)", f"{row['results']:,}", f"{row['replies']:,}"),
-            *(f"{row['saved_tokens']:,}", ("█" * -(-_BAR_CHARS * row["saved_tokens"] // most)).ljust(_BAR_CHARS)),
+            *(f"{row['saved_tokens']:,}", ("█" * math.ceil(_BAR_CHARS * row["saved_tokens"] / most)).ljust(_BAR_CHARS)),
         )
         for row in rows
     ]

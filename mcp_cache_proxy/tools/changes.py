@@ -1,11 +1,10 @@
 """What differs between two results: in all their parts and pictures, and in which row or record."""
 
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain
 
 from mcp_cache_proxy.documents.document import Document, Note
+from mcp_cache_proxy.documents.plain import Plain
 from mcp_cache_proxy.protocol.result import is_image
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, stack
@@ -28,8 +27,7 @@ class Change:
         """`media` names what differs beside the text."""
         self._earlier_id, self._before, self._after, self._media = earlier_id, before, after, media
         self._edits = edits(before.keys, after.keys)
-        # A line that reads the same and has another ref shows that the old refs no longer hold.
-        self._has_new_refs = after.keys is not after.lines and self._unedited(0) != self._unedited(1)
+        self._has_new_refs = after.keys is not after.lines and self._is_renumbered()
 
     @property
     def is_empty(self) -> bool:
@@ -100,10 +98,12 @@ class Change:
             shown.append(line)
         return shown, True
 
-    def _unedited(self, side: int) -> list[str]:
-        lines = (self._before, self._after)[side].lines
-        bounds = [0, *chain.from_iterable((edit[side].start, edit[side].stop) for edit in self._edits), len(lines)]
-        return [line for start, stop in zip(bounds[::2], bounds[1::2], strict=True) for line in lines[start:stop]]
+    def _is_renumbered(self) -> bool:
+        """Whether more lines are gone, refs and all, than the edits account for."""
+        if not self._edits:
+            return self._before.lines != self._after.lines
+        gone = set(self._before.lines).difference(self._after.lines)
+        return len(gone) > sum(len(edit.removed) for edit in self._edits)
 
     @cached_property
     def _changed_share(self) -> float:
@@ -126,19 +126,14 @@ def compare(earlier: Response, response: Response) -> Change:
     before, after = earlier.document, response.document
     media = _media_changes(earlier, response)
     change = Change(earlier.entry.id, Units(before, before.parts), Units(after, after.parts), media)
-    if change.is_empty and _texts_differ(before, after) and not media:  # In what the units leave out, such as markup.
-        return Change(earlier.entry.id, Units(before, [before.exact]), Units(after, [after.exact]), media)
-    return change
+    if not change.is_empty or before.texts == after.texts:
+        return change
+    # The difference may lie in what the units leave out, such as markup.
+    return Change(earlier.entry.id, _as_source(before), _as_source(after), media)
 
 
-def _texts_differ(before: Document, after: Document) -> bool:
-    """Notes aside, since their units are all that is worth comparing of them."""
-
-    def texts(document: Document) -> list[str]:
-        parts = (part for part in document.parts if not isinstance(part, Note))
-        return [re.sub(part.handles, "", part.text) if part.handles else part.text for part in parts]
-
-    return before.texts != after.texts and texts(before) != texts(after)
+def _as_source(document: Document) -> Units:
+    return Units(document, [Plain(part.text) for part in document.parts if not isinstance(part, Note)])
 
 
 def _media_changes(earlier: Response, response: Response) -> str:

@@ -11,6 +11,8 @@ from mcp_cache_proxy.support.wording import listing, stack
 
 _MOST_PARTS = 4
 _LEAST_ROWS_OF_DATA = 25
+_CHARS_PER_CELL = 300
+"""A shorter table is data too, if the result has no more text than this for each of its cells."""
 _NOTES_AT_EACH_END = 2
 _LEAST_NOTE_CHARS = 40
 _ECHO = re.compile(r"### Ran Playwright code\n```\w*\n.*?\n```", re.DOTALL)
@@ -66,7 +68,10 @@ def contents(document: Document, room: int) -> str:
 
 def has_table_of_data(document: Document) -> bool:
     """As opposed to the small tables with which a text explains itself."""
-    return any(len(table.rows) >= _LEAST_ROWS_OF_DATA for table in document.tables)
+    return any(
+        len(table.rows) >= _LEAST_ROWS_OF_DATA or table.size * _CHARS_PER_CELL >= len(document.main.text)
+        for table in document.tables
+    )
 
 
 def compact_note(note: str) -> str:
