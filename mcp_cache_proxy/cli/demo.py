@@ -12,7 +12,7 @@ from mcp_cache_proxy.support import tokens
 from mcp_cache_proxy.support.jsontext import Json, dumps
 from mcp_cache_proxy.support.units import format_size
 
-_ONE_CALL = "css: form input[required]"
+_ONE_CALL = "read: Payment by bank transfer"
 
 
 @click.command()

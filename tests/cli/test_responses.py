@@ -184,6 +184,7 @@ def test_help_has_an_example(name):
 def test_the_demo_finds_the_three_forms_and_keeps_nothing(home):
     shown = out("demo")
     assert "1.3 MB" in shown
-    assert shown.count("<form ") == 3
+    assert all(f"form#{name}>h3" in shown for name in ("card", "transfer", "voucher"))
+    assert "IBAN" in shown.partition("4. ")[2]
     assert re.search(r"\d{3},\d{3} tokens saved", shown)
     assert not (home / ".mcp-cache").exists()
