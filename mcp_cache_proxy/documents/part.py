@@ -11,6 +11,8 @@ from mcp_cache_proxy.documents.tally import Tally
 from mcp_cache_proxy.support.jsontext import Buffer
 from mcp_cache_proxy.support.wording import clip
 
+_NAME_CHARS = 90
+
 Trail = tuple[str, ...]
 """The headings, keys or definitions above a passage, outermost first."""
 
@@ -72,6 +74,8 @@ class Part:
     """Whether hits that differ only in numbers may be shown as one."""
     handles: ClassVar[str] = ""
     """A regex for marks that are given afresh in each result: they are no change to it, and they go stale."""
+    trail_steps: ClassVar[int] = 3
+    """How many names of a trail a hit gives: the outermost, and the innermost ones."""
     incidental = False
     """Whether it only accompanies the data, as a note or a wrapper does."""
 
@@ -146,14 +150,16 @@ class Part:
 
     def where(self, passage: Passage) -> str:
         """The place of a passage, and the names above it."""
-        trail = passage.trail if len(passage.trail) <= 3 else (passage.trail[0], *passage.trail[-2:])
+        trail = passage.trail[:1] + passage.trail[1:][1 - self.trail_steps :]
         if self.label and not self.stands_alone:
             trail = (self.label, *trail)
-        return " · ".join(filter(None, (self.place(passage.address), " › ".join(clip(name, 90) for name in trail))))
+        return " · ".join(
+            filter(None, (self.place(passage.address), " › ".join(clip(name, _NAME_CHARS) for name in trail)))
+        )
 
     def address(self, index: int, focus: Focus) -> Address:
         """The place of the match in a passage, without the cost of showing it."""
-        return self.show(index, focus, 80).address
+        return self.show(index, focus, _NAME_CHARS).address
 
     def read(self, address: Address) -> Sequence[Passage]:
         """All that stands at an address, whole, as a person would read it. Empty if the address is not in this part.

@@ -25,7 +25,7 @@ def decoded(text: str) -> tuple[str, list[Blob]]:
     """The text as a person sees it, with each long run of base64 replaced by its name; and those runs."""
     text = text.removeprefix("\ufeff")
     if "\r" in text:
-        text = text.replace("\r\n", "\n")
+        text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     text = _without_quoted_printable(without_terminal_codes(text))
     found = list(blobs(text))
     pieces, copied = list[str](), 0

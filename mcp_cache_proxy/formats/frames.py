@@ -8,11 +8,13 @@ from typing import NamedTuple
 NOTE_CHARS = 1500
 """Text up to this long beside the data is a note, which the summary repeats."""
 
+SEVERAL_SHARE = 0.8
+"""Several pieces of data that make up less of a text than this are examples in it."""
 PROSE_CHARS = 4000
 """How far into a text its data may start."""
 
 _DATA_LANGUAGES = {"json", "jsonl", "ndjson", "csv", "tsv", "toon", "yaml", "yml", "xml"}
-_NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.95
 _NOTICE_PARAGRAPHS = 4
 
 _UNTRUSTED_TAG = re.compile(r"(?m)^[ \t]*+<(?=[\w-]{0,30}untrusted)([\w-]{1,100})>")
@@ -77,7 +79,11 @@ def _fences(text: str) -> list[Framed]:
     large = [fence for fence in _all_fences(text) if fence.end - fence.start > min(NOTE_CHARS, len(text) // 2)]
     sizes = [fence.end - fence.start for fence in large]
     data = sum(size for size, fence in zip(sizes, large, strict=True) if fence.name in _DATA_LANGUAGES)
-    if max(data, *sizes, 0) > len(text) // 2 or sum(sizes) > _NEARLY_ALL * len(text):
+    if (
+        2 * max(sizes, default=0) > len(text)
+        or data > SEVERAL_SHARE * len(text)
+        or sum(sizes) > _NEARLY_ALL * len(text)
+    ):
         return [Framed(fence.start, fence.end) for fence in large]
     return []
 

@@ -32,4 +32,4 @@ def exercise(text):
         Request("the", "text", context_lines=1),
         Request(text[len(text) // 2 :][:9] + "e", "text"),
     ):
-        assert len(searcher.search(request).render()) < 20_000
+        assert len(searcher.search(request).render()) < 20_000, request

@@ -21,8 +21,8 @@ from mcp_cache_proxy.support.jsontext import dumps
 
 STRING = r"""(?:'[^'\\\n]*+(?:\\.[^'\\\n]*+)*+'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+")"""
 
-_STRETCH_CHARS = 100_000
-"""So much at a time stays in the processor's cache."""
+_STRETCH_CHARS = 4000
+"""So much is respelled at a time, so that one odd value sends only its neighbours the slow way."""
 _CALL_DEPTH = 4
 _CALL_CHARS = 1000
 """A longer call is not worked out, but kept as it is spelled."""
@@ -157,7 +157,13 @@ def _value(token: str) -> str:
             return f'"{getattr(datetime, plain[1])(*map(int, plain[2].split(","))).isoformat()}"'
     with contextlib.suppress(ValueError, TypeError, SyntaxError, OverflowError, LookupError, OSError):
         if token[-1] in "'\"" or len(token) <= _CALL_CHARS:
-            return dumps(_plain(_evaluated(ast.parse(token, mode="eval").body)))
+            return dumps(
+                _plain(
+                    _evaluated(
+                        ast.parse(token if token[-1] != ")" else token.replace("=<UTC>", "=pytz.utc"), mode="eval").body
+                    )
+                )
+            )
     return dumps(token)
 
 
@@ -173,6 +179,8 @@ def _evaluated(node: ast.expr) -> Any:
             return ZoneInfo(*arguments, **named)
         if name in ("date", "datetime", "time", "timedelta", "timezone"):
             return getattr(datetime, name)(*arguments, **named)
+        if name in ("set", "frozenset") and not arguments:
+            return []
         if name == "Timestamp":
             return arguments[0]
         raise ValueError("an unknown call")
@@ -185,6 +193,8 @@ def _plain(value: object) -> object:
             return seconds if (seconds := value.total_seconds()) % 1 else int(seconds)
         case datetime.date() | datetime.time():
             return value.isoformat()
+        case []:
+            return value
         case bytes():
             return value.decode(errors="backslashreplace")
         case str():

@@ -12,12 +12,13 @@ import msgspec
 from mcp_cache_proxy.documents.address import Address, JsonPath, Key, Name
 from mcp_cache_proxy.documents.excerpt import excerpt
 from mcp_cache_proxy.documents.part import Example, Focus, NoFocus, Part, Passage, Trail
+from mcp_cache_proxy.documents.schema import main_table
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.documents.tally import Tally
 from mcp_cache_proxy.formats.json import hits
 from mcp_cache_proxy.formats.json.nodes import Node
 from mcp_cache_proxy.formats.json.passages import Passages
-from mcp_cache_proxy.formats.json.shape import sample_of, shape_of
+from mcp_cache_proxy.formats.json.shape import categories, sample_of, shape_of
 from mcp_cache_proxy.formats.json.tables import Rows, rows_in, table_of
 from mcp_cache_proxy.formats.json.values import MAP_KEYS, NAMING_KEYS, decode, pruned, unescaped
 from mcp_cache_proxy.support.jsontext import Buffer, dumps
@@ -30,6 +31,8 @@ _GLANCE_CHARS = 2000
 _PIECE_CHARS = 700
 _LEAST_SAMPLE_CHARS = 160
 _FEW_ITEMS = 100
+_MOST_TOLD = 3
+"""A summary has room for the columns of so many tables."""
 _MOST_NAMED = 1000
 _NAMES_BYTES = 2_000_000
 _NAMING = "|".join(NAMING_KEYS).encode()
@@ -122,7 +125,8 @@ class Json(Part):
         return [table_of(rows, self.left_out) for rows in self._rows]
 
     def outline(self, room: int) -> str:
-        shape, records = "Shape: $ = " + shape_of(self.data_root, room * 3 // 4), self._records
+        arrays = {array.keys for rows in self._rows[:_MOST_TOLD] for array in rows.lists if array.kind == b"["}
+        shape, records = "Shape: $ = " + shape_of(self.data_root, room * 3 // 4, arrays), self._records
         if self.incidental or len(records.members) < (MAP_KEYS if records.kind == b"{" else 2):
             return shape
         if records.kind == b"{" and not all(memoryview(raw)[0] == ord("{") for _, raw in records.items()):
@@ -133,7 +137,7 @@ class Json(Part):
         names = [Node(raw).name for _, raw in records.items()] if len(records.members) < _FEW_ITEMS else []
         left = room - len(shape) - len(sample)
         listed = listing("Items", names, len(names), left, ", ") if all(names) and left > _FEW_ITEMS else ""
-        return stack(shape, f"{first.address} = {sample}", listed)
+        return stack(shape, f"{first.address} = {sample}", listed, self._usual_values(room // 4))
 
     def example(self) -> Example | None:
         if self.incidental:
@@ -177,6 +181,13 @@ class Json(Part):
     def _records(self) -> Node:
         core = self.root.core
         return core if core.members else core.parent or self.root
+
+    def _usual_values(self, room: int) -> str:
+        if not self.tables:
+            return ""
+        sample = main_table(self.tables).sample
+        found = ((name, categories(sample.cells(at))) for at, name in enumerate(sample.names[:_FEW_ITEMS]))
+        return listing("Usual values", (f"{name} {'|'.join(usual)}" for name, usual in found if usual), 0, room)
 
     def _record_after(self, commas: int) -> JsonPath:
         leaf = self.root.after_commas(commas)

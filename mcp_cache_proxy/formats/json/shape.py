@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Raw
 
+from mcp_cache_proxy.documents.address import Key
 from mcp_cache_proxy.formats.json.nodes import Node
 from mcp_cache_proxy.formats.json.values import MAP_KEYS
 from mcp_cache_proxy.support.jsontext import dumps
@@ -27,7 +28,8 @@ _VALUE_CHARS, _PREVIEW_CHARS = 130, 50
 _ALIKE = 0.7
 _MOST_KEYS = 40
 _MAX_DEPTH = 6
-_TYPES = {str: "str", int: "int", Raw: "num", bool: "bool", type(None): "null"}
+_ROW = ...
+_TYPES = {type(_ROW): "row", str: "str", int: "int", Raw: "num", bool: "bool", type(None): "null"}
 
 
 class Sample(list[Any]):
@@ -46,9 +48,14 @@ def spread[T](items: Sequence[T], count: int = _SAMPLE) -> list[T]:
     return list(items[:: -(-len(items) // count) or 1])
 
 
-def sample_of(node: Node, depth: int = 0) -> Any:
-    """The value, with only some members of whatever has many."""
-    if len(node.raw) < _WHOLE_BYTES or node.kind not in (b"[", b"{"):
+def sample_of(node: Node, depth: int = 0, tables: Set[tuple[Key, ...]] = frozenset()) -> Any:
+    """The value, with only some members of whatever has many, and none of the arrays that are `tables`."""
+    if node.keys in tables:
+        rows = Sample([_ROW])
+        rows.length = len(node.members)
+        return rows
+    holds_a_table = any(keys[: len(node.keys)] == node.keys for keys in tables)
+    if (len(node.raw) < _WHOLE_BYTES and not holds_a_table) or node.kind not in (b"[", b"{"):
         return node.value()
     if depth > _MAX_DEPTH:
         return {} if node.kind == b"{" else []
@@ -57,13 +64,13 @@ def sample_of(node: Node, depth: int = 0) -> Any:
     if isinstance(members, list):
         picked = spread(range(len(members)), count)
         # The more items there are, the less deep each is read.
-        items = Sample(sample_of(node.child(at), depth + 1 + len(picked) // 10) for at in picked)
+        items = Sample(sample_of(node.child(at), depth + 1 + len(picked) // 10, tables) for at in picked)
         items.length = len(members)
         return items
     keys = list(members)
     if len(keys) > _MOST_KEYS:
         keys = keys[:_FEW] + spread(keys, max(count, _MOST_KEYS + 1))
-    fields = SampledObject((key, sample_of(node.child(key), depth + 1)) for key in keys)
+    fields = SampledObject((key, sample_of(node.child(key), depth + 1, tables)) for key in keys)
     fields.length = len(members)
     return fields
 
@@ -72,9 +79,9 @@ def _length(value: list[Any] | dict[str, Any]) -> int:
     return value.length if isinstance(value, Sample | SampledObject) else len(value)
 
 
-def shape_of(node: Node, room: int) -> str:
-    """The deepest description that fits."""
-    value = sample_of(node)
+def shape_of(node: Node, room: int, tables: Set[tuple[Key, ...]] = frozenset()) -> str:
+    """The deepest description that fits. The columns of `tables` are told elsewhere."""
+    value = sample_of(node, 0, tables)
     described = _describe([value], 1, only=True)
     for depth in range(2, _MAX_DEPTH + 1):
         deeper = _describe([value], depth, only=True)
@@ -143,11 +150,11 @@ def _objects(objects: list[dict[str, Any]], depth: int, only: bool) -> str:
 
 def _scalars(values: list[Any]) -> str:
     kinds = "|".join(dict.fromkeys(_TYPES.get(type(value), "num") for value in values))
-    usual = _categories(values)
+    usual = categories(values)
     return f"{kinds}({'|'.join(usual[:_FEW])}…)" if usual else kinds.replace("int|num", "num").replace("num|int", "num")
 
 
-def _categories(values: list[Any]) -> list[str]:
+def categories(values: Sequence[Any]) -> list[str]:
     """The values of a field that takes only a few, most common first."""
     counts = Counter(value for value in values if isinstance(value, str) and value)
     few = 1 < len(counts) <= min(_CATEGORIES, counts.total() // _FEW) and max(map(len, counts)) <= _CATEGORY_CHARS

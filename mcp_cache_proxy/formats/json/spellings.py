@@ -7,7 +7,7 @@ from itertools import islice
 
 import msgspec
 
-from mcp_cache_proxy.formats.frames import NOTE_CHARS, PROSE_CHARS
+from mcp_cache_proxy.formats.frames import NOTE_CHARS, PROSE_CHARS, SEVERAL_SHARE
 from mcp_cache_proxy.formats.json.lines import JsonLines
 from mcp_cache_proxy.formats.json.python import STRING, PythonData
 from mcp_cache_proxy.formats.json.records import Json
@@ -34,7 +34,9 @@ def find_data(text: str) -> list[Data]:
     found: list[Data] = []
     while len(found) < _MOST_VALUES and (data := _next_data(text, found[-1][1] if found else 0)):
         found.append(data)
-    return found if found and 2 * sum(end - start for start, end, _ in found) > len(text) - found[0][0] else []
+    sizes = [end - start for start, end, _ in found]
+    is_most = found and (2 * max(sizes) > len(text) - found[0][0] or sum(sizes) > SEVERAL_SHARE * len(text))
+    return found if is_most else []
 
 
 def _next_data(text: str, at: int) -> Data | None:

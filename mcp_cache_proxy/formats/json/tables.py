@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ MOST_PAGES = 100
 LEAST_PAGE_ROWS = 20
 """A few items that each hold a list of at least so many records are pages, or series, of one table."""
 _SCHEMA_BYTES = 200_000
-_SCHEMA_DEPTH = 3
+_SCHEMA_DEPTH, _SCHEMA_SIBLINGS = 3, 40
 _KEY_CHARS = 100
 _SCHEMA_KEY = r"(?i)rowtype|(?!.*type).*(?:col|field|head|names|keys|meta)"
 _COLUMN_NAME_KEYS = ("name", "column_name", "columnName", "field", "Name", "label", "title", "text", "id")
@@ -72,7 +73,7 @@ def _rows_in(nodes: Sequence[Node], core: Node) -> Iterator[Rows]:
     elif len(nodes) == 1 and _is_map(first):
         yield Rows(nodes)
     else:
-        for key in dict.fromkeys(key for node in nodes for key, raw in node.items() if _may_hold_rows(raw)):
+        for key in dict.fromkeys(key for node in nodes for key in _holders(node)):
             fields = [field for node in nodes if key in node.members and (field := node.child(key))]
             yield from _rows_in([field for field in fields if field.kind == fields[0].kind], core)
 
@@ -113,6 +114,13 @@ def _paged(arrays: Sequence[Node], core: Node) -> list[Rows]:
         if sum(len(node.members) for node in rows.lists) >= LEAST_PAGE_ROWS * len(items)
         and sum(len(node.raw) for node in rows.lists) > MOST * size
     ]
+
+
+def _holders(node: Node) -> list[Key]:
+    """The keys of its arrays and objects, in order; of very many, the largest."""
+    sizes = {key: len(raw) for key, raw in node.items() if _may_hold_rows(raw)}
+    largest = set(nlargest(MOST_TABLES, sizes, key=sizes.__getitem__))
+    return [key for key in sizes if key in largest]
 
 
 def _may_hold_rows(raw: Raw) -> bool:
@@ -166,7 +174,7 @@ def _names_beside(array: Node, width: int | None) -> list[str]:
 
 
 def _schemas(holder: Node, depth: int) -> Iterator[Node]:
-    if holder.kind != b"{" or not depth:
+    if holder.kind != b"{" or not depth or len(holder.members) > _SCHEMA_SIBLINGS:
         return
     small = [holder.child(key) for key, raw in holder.items() if len(raw) < _SCHEMA_BYTES and _may_hold_rows(raw)]
     yield from (node for node in small if node.kind == b"[" and re.match(_SCHEMA_KEY, str(node.key)[:_KEY_CHARS]))
@@ -184,5 +192,6 @@ def _column_names(array: Node) -> list[str]:
 
 def _describes_columns(array: Node) -> bool:
     """Such a list may have more cells than a short table beside it, but it is not what anyone would count."""
-    has_rows = array.parent and any(bytes(memoryview(raw)[:2]) == b"[[" for _, raw in array.parent.items())
-    return bool(has_rows and len(array.raw) < _SCHEMA_BYTES and re.match(_SCHEMA_KEY, str(array.key)[:_KEY_CHARS]))
+    if not (array.parent and len(array.raw) < _SCHEMA_BYTES and re.match(_SCHEMA_KEY, str(array.key)[:_KEY_CHARS])):
+        return False
+    return any(bytes(memoryview(raw)[:2]) == b"[[" for _, raw in islice(array.parent.items(), _SCHEMA_SIBLINGS))

@@ -41,6 +41,7 @@ _PARSED_CHARS = 2_000_000
 
 class Yaml(Sectioned):
     name = "YAML"
+    trail_steps = 8
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
@@ -59,7 +60,8 @@ class Yaml(Sectioned):
     def sections(self) -> Iterable[tuple[int, Trail]]:
         several = len(self._documents) > 1
         for number, (start, end) in enumerate(self._documents):
-            name = self._document_name(number) or (f"document {number + 1}" if several else "")
+            name = self._document_name(number)
+            name = (name or f"document {number + 1}") if several else (name if "/" in name else "")
             trail = (name,) if name else ()
             yield start, trail
             if end - start > _WHOLE_CHARS or not several:

@@ -80,11 +80,12 @@ def item_names(text: str, block: Block) -> list[str]:
 
 
 def object_name(mapping: str, column: int) -> str:
-    """As Kubernetes calls it: `Deployment/web`. Empty for anything else."""
+    """As Kubernetes calls it, `Deployment/web`, or as its own field does."""
     margin, mapping = "\n" + " " * column, "\n" + mapping
     kind = re.search(f"{margin}kind{_VALUE}", mapping)
     metadata = re.search(rf"{margin}metadata:({margin} ++)[^\n]*+(?:\1[^\n]*+)*+", mapping)
-    name = metadata and re.search(f"{metadata[1]}name{_VALUE}", metadata[0])
+    name = re.search(f"{metadata[1]}name{_VALUE}", metadata[0]) if metadata else None
+    name = name or re.search(f"{margin}name{_VALUE}", mapping)
     return clip(f"{kind[1]}/{name[1]}" if kind else name[1], _NAME_CHARS) if name else ""
 
 

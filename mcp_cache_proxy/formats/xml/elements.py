@@ -20,7 +20,7 @@ _SKIPPED = r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>"
 TOKEN = re.compile(rf"""(?s){_SKIPPED}|</?([^\s/>]++)(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 """Group 1 is the name of a tag, and None for anything else in angle brackets."""
 _SKIPPED_START = re.compile("<[!?]")
-_REFERENCE = re.compile(r"(?s)<!\[CDATA\[(.*?)\]\]>|&(#?[\w.-]{1,40});")
+_REFERENCE = re.compile(r"<!\[CDATA\[([^\0]*?)(?:\]\]>|(?=\0)|\Z)|&(#?[\w.-]{1,40});")
 
 
 class Source:
@@ -112,7 +112,10 @@ class Element:
     def name(self) -> str:
         """From an attribute, or from a field near its start, which a first child may wrap."""
         head = self.source.text[self.body : min(self.close, self.body + _NAMING_CHARS)]
-        attributes = re.findall(r"""\s([\w:-]++)=(?:"([^"]*+)"|'([^']*+)')""", self.opening)
+        attributes = re.findall(
+            r"""\s([\w:-]++)=(?:"([^"]*+)"|'([^']*+)')""",
+            self.source.text[self.start : min(self.body, self.start + _NAMING_CHARS)],
+        )
         fields = [(tag, value, "") for tag, value in re.findall(r"<(?:\w++:)?(\w++)>([^<]++)</", head)]
         if re.match(r"\s*+<([\w:-]++)[^<]*+<", head) and self._lists_its_first_child():
             fields = []

@@ -30,7 +30,7 @@ _GLANCE_CHARS = 300_000
 _MOST_NAMED = 1000
 
 # Closing tags, and opening ones in the middle of a sentence. The others are searched, as the keys of JSON are.
-_UNSEEN_TAG = re.compile(r"<(?:/|(?<=[^\s>]<)|(?<=[^\s>] <))[A-Za-z_][^<>\0]{0,200}+>")
+_UNSEEN_TAG = re.compile(r"<(?:/|(?<=[^\s>\0]<)|(?<=[^\s>\0] <))[A-Za-z_][^<>\0]{0,200}+>")
 _BRANCH_END = re.compile(r"(?:</[^<>]*+|/)>\s*+</")
 
 
@@ -106,12 +106,13 @@ class Xml(Part):
     @classmethod
     def start_in(cls, text: str) -> int | None:
         first = re.search(r"(?m)^[ \t]*+(<[?!A-Za-z_])", text[:NOTE_CHARS])
-        return first.start(1) if first and cls.end_in(text, 0) > len(text) // 2 else None
+        return first.start(1) if first and cls.end_in(text, 0) > first.end() else None
 
     @classmethod
     def end_in(cls, text: str, start: int) -> int:
         """After the last line that ends with a tag."""
-        ends = re.compile(r"(?m)(?:</[^<>]++|/|--)>(?=\s*?$)").finditer(text, max(len(text) - NOTE_CHARS, start))
+        last = len(text.rstrip())
+        ends = re.compile(r"(?m)(?:</[^<>]++|/|--)>(?= *+$)").finditer(text, max(last - NOTE_CHARS, start), last)
         return max((found.end() for found in ends), default=0)
 
     @cached_property
@@ -240,7 +241,9 @@ class Xml(Part):
         naming = rf"""(?:{"|".join(NAMING)})(?:=["']{spelled}["']|>\s*+{spelled}\s*+<)"""
         called = (next((one for one in lineage if one.name == name), None) for lineage in self._around(naming))
         tagged = (lineage[0] for lineage in self._around(rf"<{spelled}[\s/>]") if lineage and lineage[0].tag == name)
-        return list(dict.fromkeys(filter(None, called))) or list(tagged)
+        # A name that is spelled with entities.
+        escaped = (one for one in islice(self.passages.elements, _MOST_NAMED) if one.name == name)
+        return list(dict.fromkeys(filter(None, called))) or list(tagged) or list(dict.fromkeys(escaped))
 
     def _around(self, pattern: str) -> Iterator[list[Element]]:
         """For each match, the elements that hold it, from the innermost."""

@@ -74,4 +74,4 @@ def _is_text(element: Element) -> bool:
     starts = [element.body, *(child.end for child in children)]
     ends = [*(child.start for child in children), element.close]
     gaps = (text[start:end] for start, end in zip(starts, ends[: _CHILDREN_READ - 1], strict=False))
-    return any(re.sub(r"(?s)<!--.*?-->", "", gap).strip() for gap in gaps)
+    return any(re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", gap).strip() for gap in gaps)

@@ -24,7 +24,7 @@ _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _NUMBER = r"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?"
 _FIELD = rf"\.(?P<name>[^\W\d]\w*+)|(?:\.|(?<=[\w.\]@$)])\[)(?P<quoted>{_STRING})\]?"
 _USE = re.compile(
-    rf"(?:{_FIELD})\??(?:\s*+(?P<operator>[=!<>]=|[<>])\s*+(?P<literal>{_STRING}|{_NUMBER}|true\b|false\b)?)?|{_STRING}"
+    rf"(?:{_FIELD})\??(?:\s*+(?P<operator>[=!<>]=|[<>=])\s*+(?P<literal>{_STRING}|{_NUMBER}|true\b|false\b)?)?|{_STRING}"
 )
 _MADE_BY_JQ = {"key", "value", "offset", "length", "string", "captures", "size", "count"}
 """Keys in what `to_entries` and `match` give, and what other dialects of JSONPath count with."""
@@ -38,7 +38,9 @@ class _Use:
     def __init__(self, found: re.Match[str]) -> None:
         self.name = found["name"] or _unquoted(found["quoted"])
         self.shown = clip(dumps(self.name), _NAME_CHARS)
-        self.operator, self.literal = found["operator"] or "", found["literal"] or ""
+        is_compared = found["operator"] != "=" or found.string.startswith("$")  # In jq, `=` assigns.
+        self.operator = found["operator"] or ""
+        self.literal = (is_compared and found["literal"]) or ""
         self.before = found.string[max(found.start() - 2 * _NAME_CHARS, 0) : found.start()]
         self.after = found.string[found.end() :]
 
@@ -94,7 +96,7 @@ def fitted(query: str, data: Input) -> str:
         return query
 
     def fit(found: re.Match[str]) -> str:
-        if not found["literal"] or (use := _Use(found)).name not in table.names:
+        if not (found["literal"] and (use := _Use(found)).literal and use.name in table.names):
             return found[0]
         column, literal = table.names.index(use.name), use.literal
         is_quoted = literal[0] in "\"'"
