@@ -100,6 +100,8 @@ class Page(Struct):
     """Goes first: how the query was understood, where that is not evident."""
     earlier: list[Page] = field(default_factory=list)
     """The answers that go before this one, where a query asks several things."""
+    overview: str = ""
+    """Goes before the hits, and is made of the result's own text as they are."""
     mark: Callable[[str], str] = str
     """Puts the result's own text between the tags in which the server sent it, if it did."""
 
@@ -128,7 +130,7 @@ class Page(Struct):
         def cut(text: str) -> str:
             return text if room is None else clip(text, room)
 
-        shown, header = [], ""
+        shown, header = ["", cut(self.overview)] if self.overview else [], ""
         for hit in self.hits[:count]:
             if hit.header != header and (header := hit.header):
                 shown += ["\n", cut(header)]

@@ -109,6 +109,10 @@ CASES = {
         "email field",
         snapshot(["paragraph {}: Fill in the email field."], ['textbox "Email" {}: RIGHT']),
     ),
+    "a link named with its kind": (
+        "add airport link",
+        snapshot(["paragraph {}: Add an airport by a link."], ['link "Add airport" {}', "paragraph {}: RIGHT"]),
+    ),
     "equals keep the order of the text": (
         "quince",
         sections(("One", pad("A quince RIGHT", 310)), ("Two", pad("A quince fell", 300))),
@@ -129,4 +133,4 @@ def test_many_exact_hits_do_not_crowd_out_the_judging_of_the_others(over):
 def test_links_do_not_crowd_out_the_section_that_they_point_at(over):
     text = snapshot(*[['link "Refunds" {}']] * 3, ['heading "Refunds" [level=3] {}', "paragraph {}: RIGHT"])
     first, second = over(text)("refunds", limit=2).hits
-    assert 'link "Refunds"' in first.text and "RIGHT" in second.text
+    assert "[ref=e00]" in first.text and "RIGHT" in second.text

@@ -34,13 +34,13 @@ def test_a_page_holds_all_of_33_short_matches(over, joiner):
 
 def test_what_groups_captured_is_listed_for_all_matches(over):
     ask = over("\n".join(f"GET /{'ab'[n % 4 == 0]} 200" for n in range(400)) + "\nGET /c d 500")
-    assert ask(r"/GET .(.+) \d/").headline == '401 matches.\nCaptured, 3 distinct: a ×300, b ×100, "c d"'
-    assert "(a, 200) ×300" in ask(r"/GET .(\w) (\d+)/").headline
+    assert ask(r"/GET .(.+) \d/").overview == 'Captured, 3 distinct: a ×300, b ×100, "c d"'
+    assert "(a, 200) ×300" in ask(r"/GET .(\w) (\d+)/").overview
 
 
 def test_a_long_list_of_captures_says_how_many_it_leaves_out(over):
     assert re.search(
-        r"5,000 distinct: 0, 1, .* … 4,\d{3} more$", over(" x".join(map(str, range(5000))))(r"/(\d+)/").headline
+        r"5,000 distinct: 0, 1, .* … 4,\d{3} more$", over(" x".join(map(str, range(5000))))(r"/(\d+)/").overview
     )
 
 
@@ -75,3 +75,13 @@ def test_matches_in_link_targets_are_not_missed_in_silence(over):
     assert re.match(r"1 match\. .* 31: .* /…/r", ask(r"/https:[^ ]+/").headline)
     assert ask(r"/https:[^ ]+/r").total == 31
     assert re.match(r"1 exact match\. .* 31: .* /regex/r", ask("a.test").headline)
+
+
+@pytest.mark.parametrize("kind", ["csv", "html"])
+def test_a_match_in_a_table_is_its_row_under_the_header(over, kind):
+    rows = [("town", "crates", "driver"), *((f"Town {n}", n, "Ana") for n in range(50))]
+    csv = "".join(f"{town},{crates},{driver}\n" for town, crates, driver in rows)
+    cells = ("".join(f"<{'td' if at else 'th'}>{cell}" for cell in row) for at, row in enumerate(rows))
+    html = f"<html><body><table><tr>{'<tr>'.join(cells)}</table></body></html>"
+    (hit,) = over(csv if kind == "csv" else html)(r"/Town 7\b/").hits
+    assert "crates" in hit.header and "Town 7" in hit.text and "Town 8" not in hit.text

@@ -18,7 +18,7 @@ from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Reques
 from mcp_cache_proxy.search.query import regex_literal
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import dumps
-from mcp_cache_proxy.support.wording import clip, listing, stack
+from mcp_cache_proxy.support.wording import clip, listing
 
 _FEW, _CONTEXT_OF_FEW = 3, 2
 """So few matches are shown with lines around them."""
@@ -62,7 +62,7 @@ def search(document: Document, request: Request) -> Page:
     if visible and parts is not visible:
         page.headline += " Only in the source, not in the text as it reads."
     if not request.offset:
-        page.headline = stack(page.headline, captures.listed(min(_CAPTURED_CHARS, request.most_chars // 3)))
+        page.overview = captures.listed(min(_CAPTURED_CHARS, request.most_chars // 3))
     return page
 
 
@@ -117,6 +117,7 @@ class _Lines:
 
     def __init__(self, request: Request, hits: int, few: bool) -> None:
         usual = _CONTEXT_OF_FEW if few else 0
+        self._unasked = request.context_lines is None
         self._context = usual if request.context_lines is None else request.context_lines
         share = _WIDEST if request.is_paging else min(max(_SHARED_CHARS // hits, _NARROWEST), _WIDEST)
         self._size, self._most_chars = share + _CONTEXT_LINE_CHARS * self._context, request.most_chars
@@ -127,22 +128,24 @@ class _Lines:
         part, text, (start, end) = match.part, match.readable.text, match.found.span()
         if part is self._part and end <= self._shown_to:
             return None
+        original = match.readable.original_offset
+        header = part.header_at(original(start))
+        context = 0 if header and self._unasked else self._context  # A row's neighbours say nothing about it.
         size = min(max(self._size, min(end - start + _BESIDE_MATCH_CHARS, _LONGEST_MATCH)), self._most_chars)
         # A line is worth more whole, so one that is only a little too long is not cut.
-        low, high = lines_around(text, start, end, self._context, max(size, _WIDEST))
+        low, high = lines_around(text, start, end, context, max(size, _WIDEST))
         if high - low > size * 3 // 2:
-            low, high = lines_around(text, start, end, self._context, size)
+            low, high = lines_around(text, start, end, context, size)
         if part is self._part and low < self._shown_to <= start:
             low = self._shown_to + (text[self._shown_to] == "\n")
         self._part, self._shown_to = part, max(end, high)
-        original = match.readable.original_offset
         if isinstance(part, Sectioned) and part.readable() is part.body:  # With its refs.
             shown = part.excerpt(original(low), original(high), NoFocus())
         else:
             shown = marked(text, low, high)
         if high < end and not shown.endswith("…"):
             shown += "…"
-        return Hit(part.place(part.address_at(original(start))), shown)
+        return Hit(part.place(part.address_at(original(start))), shown, header=header)
 
 
 class _Captures:

@@ -22,10 +22,10 @@ _OTHER_MATCHES_CHARS = 300
 _RIVALS = 2
 _CLAIM_ON_THE_FIRST, _CLAIM_ON_OTHERS = 0.45, 0.8
 """The share of a hit's room that the next one claims if it is as good."""
-_WORTH_READING = 0.5
+_WORTH_READING = 0.55
 """A hit without the phrase needs this share of the best score."""
-_BESIDE_COMPLETE = 2
-"""Beside hits with all the words, few that lack some are worth reading."""
+_MOST_LACKING = 2
+"""Few hits are worth reading that lack most of the words, or that lack some beside hits with all."""
 
 
 def page_of(
@@ -45,9 +45,9 @@ def _worth_reading(folding: Folding) -> int:
     """How many hits are, where the reader wants only the best."""
     best, lacking = folding.order[0], 0
     for position, found in enumerate(islice(folding.order, folding.distinct)):
-        lacking += bool(found.lacks and not best.lacks)
+        lacking += bool(found.lacks) and (not best.lacks or 2 * len(found.lacks) > len(found.keywords.terms))
         is_weak = not found.exact and found.score < _WORTH_READING * best.score
-        if is_weak or lacking > _BESIDE_COMPLETE or (found.hidden and not best.hidden):
+        if is_weak or lacking > _MOST_LACKING or (found.hidden and not best.hidden):
             return position
     return folding.distinct
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mcp_cache_proxy.documents.part import Trail
+from mcp_cache_proxy.search.composing import legible
 from mcp_cache_proxy.search.text.candidates import Candidate
 from mcp_cache_proxy.search.text.keywords import Keywords, Place
 from mcp_cache_proxy.search.text.words import fold
@@ -30,12 +31,9 @@ _HEADINGS = 5
 _EDGES = '\n",|\t;#='
 _DEFINES = ("def ", "class ", "function ", "func ", "fn ", "#define ", "struct ", "interface ")
 _BEFORE_CHARS, _AFTER_CHARS = 16, 100
-_CONTROL = r"""(?x)
-    \b (?P<role> button | link | (?: text | search | check | combo | list ) box | radio | switch | slider | spinbutton
-               | tab | menuitem | option )
-    \ " (?P<name> [^"\n]{1,120}+ ) "
-"""
-_WORDS_FOR_A_CONTROL = frozenset(("the", "button", "field", "input", "box", "dropdown", "menu"))
+_KINDS = "the link button field input box textbox checkbox radio dropdown select combobox menu tab option"
+_KINDS_OF_CONTROL = frozenset(_KINDS.split())
+"""What a query may say beside a control's name. People do not tell a link from a button."""
 
 
 class _Heading(NamedTuple):
@@ -48,7 +46,7 @@ class Scorer:
     def __init__(self, keywords: Keywords) -> None:
         self._keywords = keywords
         self._total = sum(keywords.weights) or 1
-        self._words = set(re.findall(r"\w+", fold(keywords.text)))
+        self._words = _words(keywords.text)
         self._has_a_link = False
         self._headings: dict[str, _Heading] = {}
 
@@ -58,8 +56,8 @@ class Scorer:
         candidate.score += sum(above[term] * self._keywords.weights[term] for term in candidate.lacks)
         if title and candidate.part.opens(candidate.number):
             candidate.score += title
-        if candidate.part.handles or not candidate.part.verbatim:
-            candidate.is_control = self._names_a_control(candidate.index.folded(candidate.number))
+        if self._may_name_a_control(candidate) and self._names_a_control(candidate):
+            candidate.is_control, candidate.lacks = True, ()
 
     def score(self, candidate: Candidate) -> None:
         keywords, index, part, number = self._keywords, candidate.index, candidate.part, candidate.number
@@ -79,7 +77,7 @@ class Scorer:
             + self._standing_alone(places, folded)
         )
         candidate.score = score * (part.weight(number) or 1) if places else 0
-        if not candidate.exact:
+        if not (candidate.exact or candidate.is_control):
             candidate.at = candidate.at if candidate.inside else start
             candidate.lacks = tuple(term for term, quality in enumerate(covered) if quality < _PRESENT)
 
@@ -121,18 +119,25 @@ class Scorer:
                 best = max(best, strength * self._keywords.worth(self._keywords.coverage(places[first : last + 1])))
         return best
 
-    def _names_a_control(self, folded: str) -> bool:
+    def _may_name_a_control(self, candidate: Candidate) -> bool:
+        return all(self._keywords.terms[term].word in _KINDS_OF_CONTROL for term in candidate.lacks)
+
+    def _names_a_control(self, candidate: Candidate) -> bool:
         """Whether the query is a control's name, perhaps with its kind.
 
         Of the links that are, only the first counts: a manual has many, which only point at what is asked for.
         """
-        for role, name in re.findall(_CONTROL, folded) if ' "' in folded else ():
-            words = set(re.findall(r"\w+", name))
-            is_named = words and words <= self._words <= words | _WORDS_FOR_A_CONTROL | {role}
+        for role, name in candidate.part.named_controls(candidate.number):
+            words = _words(name)
+            is_named = words and words <= self._words <= words | _KINDS_OF_CONTROL | {role}
             if is_named and not (role == "link" and self._has_a_link):
                 self._has_a_link |= role == "link"
                 return True
         return False
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", fold(legible(text))))
 
 
 def _adjacent(places: list[Place], folded: str) -> set[int]:

@@ -21,6 +21,7 @@ MOST_KEYWORD_CHARS = 1000
 """No passage is much longer, and a phrase's pattern takes long to compile."""
 _MOST_QUESTIONS = 3
 """How many hits may be needed to cover the words of one query."""
+_RIVALS = 20
 _STRONG_SHARE = 0.5
 """Beside real hits, one that lacks words needs this share of the best score to be counted."""
 _QUOTED_CHARS, _LABEL_CHARS = 80, 60
@@ -40,11 +41,8 @@ class TextSearch:
         keywords = self.keywords
         ranked = rank(self._indexes.of(self._document.parts, keywords.needles), keywords)
         complete = any(not found.lacks for found in ranked)
-        if not any(found.exact for found in ranked) and (not complete or re.search(r"[^\w\s]", keywords.text)):
-            # The words may stand in what a format leaves out, such as markup.
-            again = Keywords(keywords.text, keywords.case_sensitive)
-            literal = rank(self._indexes.of(self._document.sources, again.needles), again)
-            ranked = [found for found in literal if (found.exact if complete else found.is_good)] + ranked or literal
+        if not any(found.exact for found in ranked):
+            ranked = self._with_sources(ranked, complete)
         if not complete:
             ranked.sort(key=lambda found: not (found.exact or found.inside))
         least = _STRONG_SHARE * max((found.score for found in ranked), default=0)
@@ -80,6 +78,20 @@ class TextSearch:
         page = page_of(order, self._request, self.describe, len(covering))
         page.headline = self.headline(order) + self._in_markup()
         return page
+
+    def _with_sources(self, ranked: list[Candidate], complete: bool) -> list[Candidate]:
+        """The query may stand in what a format leaves out, such as markup: as typed, or with a word seen nowhere else."""
+        has_unseen_word = not ranked or set.intersection(*(set(found.lacks) for found in ranked))
+        if not has_unseen_word and not re.search(r"[^\w\s]", self.keywords.text):
+            return ranked
+        again = Keywords(self.keywords.text, self.keywords.case_sensitive)
+        literal = rank(self._indexes.of(self._document.sources, again.needles), again)
+        better = [
+            found
+            for found in literal
+            if found.exact or (found.is_good if has_unseen_word else found.inside and not complete)
+        ]
+        return better + ranked or literal
 
     def _in_markup(self) -> str:
         """An address or a path may stand once in the text, and often as the target of links."""
@@ -136,10 +148,14 @@ class TextSearch:
             rest = " ".join(pieces[group] for group in sorted(groups))
             if rest == " ".join(pieces):
                 break
-            following = TextSearch(self._document, self._indexes, self._request, rest).ranked[:1]
-            if not following or len(following[0].lacks) == len(following[0].keywords.terms):
+            following = TextSearch(self._document, self._indexes, self._request, rest).ranked[:_RIVALS]
+            equals = [found for found in following if found.lacks == following[0].lacks]
+            if not equals or len(equals[0].lacks) == len(equals[0].keywords.terms):
                 break
-            covering += following
+            # The two questions may share a word.
+            covering.append(
+                max(equals, key=lambda found: found.score + self.keywords.score(found.index.text(found.number)))
+            )
         return covering
 
 
