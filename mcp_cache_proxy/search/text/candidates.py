@@ -12,8 +12,8 @@ from mcp_cache_proxy.search.text.keywords import Keywords
 from mcp_cache_proxy.search.text.words import fold, is_unspaced
 from mcp_cache_proxy.support import cancellation
 
-MOST_PARTIAL = 1500
-"""Of the passages that hold only some of the words."""
+MOST_PARTIAL, _PARTIAL_BESIDE_COMPLETE = 1500, 200
+"""Of the passages that hold only some of the words. They matter less where some passage holds all."""
 
 _GAP_CHARS = 80
 
@@ -52,8 +52,8 @@ def gather(index: Index, holding: list[list[int]], keywords: Keywords) -> list[C
     for numbers, weight in zip(sets, keywords.weights, strict=True):
         for number in numbers - complete:
             worth[number] += weight
-    candidates = {}
-    for number in heapq.nlargest(MOST_PARTIAL, sorted(worth), key=worth.__getitem__):
+    candidates, most = {}, _PARTIAL_BESIDE_COMPLETE if complete else MOST_PARTIAL
+    for number in heapq.nlargest(most, sorted(worth), key=worth.__getitem__):
         lacks = tuple(term for term, numbers in enumerate(sets) if number not in numbers)
         candidates[number] = Candidate(index, number, keywords, worth[number], lacks=lacks)
     everything = sum(keywords.weights)

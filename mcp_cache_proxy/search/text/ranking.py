@@ -10,7 +10,7 @@ from mcp_cache_proxy.search.text.scoring import Scorer
 from mcp_cache_proxy.support import cancellation
 
 # Each stage looks harder at fewer passages. Those that it leaves out follow in the order of the stage before.
-_WEIGHED, _SCORED = MOST_PARTIAL, 150
+_WEIGHED, _SCORED = MOST_PARTIAL, 100
 _LEAST_RARITY = 1.3
 """Keeps the weight of a word that is everywhere above zero."""
 _SHORT_NEEDLE, _SAMPLED = 4, 12

@@ -80,7 +80,7 @@ class TextSearch:
         return page
 
     def _with_sources(self, ranked: list[Candidate], complete: bool) -> list[Candidate]:
-        """The query may stand in what a format leaves out, such as markup: as typed, or with a word seen nowhere else."""
+        """The query may stand in markup that a format leaves out: as typed, or with a word seen nowhere else."""
         has_unseen_word = not ranked or set.intersection(*(set(found.lacks) for found in ranked))
         if not has_unseen_word and not re.search(r"[^\w\s]", self.keywords.text):
             return ranked

@@ -83,9 +83,9 @@ def is_boundary(text: str, at: int) -> bool:
     before, after = text[at - 1], text[at]
     if not (before.isalnum() and after.isalnum()) or before.isdigit() != after.isdigit():
         return True
-    if after.isupper():
-        return before.islower() or text[at + 1 : at + 2].islower()
-    return is_unspaced(before) or is_unspaced(after)
+    if is_unspaced(before) or is_unspaced(after):
+        return True
+    return after.isupper() and (before.islower() or text[at + 1 : at + 2].islower())
 
 
 def is_unspaced(character: str) -> bool:
