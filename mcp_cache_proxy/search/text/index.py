@@ -46,7 +46,7 @@ class Index:
 
     def _batch(self, start: int) -> str:
         cancellation.check()
-        return fold(legible(self.part.joined(start, start + _BATCH)))
+        return _folded(self.part.joined(start, start + _BATCH), "\0")
 
     def _passages(self, batch: int) -> list[str]:
         if batch not in self._split:
@@ -55,6 +55,13 @@ class Index:
             sound = len(split) == len(numbers)  # Unless the text itself has a NUL.
             self._split[batch] = split if sound else [fold(self.text(number)) for number in numbers]
         return self._split[batch]
+
+
+def _folded(text: str, separator: str = "\n") -> str:
+    """Piece by piece, since ASCII is many times quicker and one other character must not slow all."""
+    if text.isascii():
+        return text.lower()
+    return separator.join(piece.lower() if piece.isascii() else fold(legible(piece)) for piece in text.split(separator))
 
 
 class Indexes:
@@ -69,7 +76,7 @@ class Indexes:
 
     def _of(self, part: Part, needles: Sequence[str]) -> Index:
         if part not in self._whole:
-            if needles and (narrowed := part.narrowed(needles, lambda text: fold(legible(text)))) is not part:
+            if needles and (narrowed := part.narrowed(needles, _folded)) is not part:
                 return Index(narrowed)
             self._whole[part] = Index(part)
         return self._whole[part]

@@ -27,6 +27,8 @@ _BARE_TITLE = 0.35
 _SATURATION, _LENGTH_SHARE = 1.2, 0.6
 """BM25's k1 and b."""
 _HEADINGS = 5
+_TITLE_CHARS = 200
+"""A title stands at the start of its passage, so a match further on is none, and its trail need not be found."""
 
 _EDGES = '\n",|\t;#='
 _DEFINES = ("def ", "class ", "function ", "func ", "fn ", "#define ", "struct ", "interface ")
@@ -52,10 +54,11 @@ class Scorer:
 
     def weigh(self, candidate: Candidate) -> None:
         """Add what the headings say, without reading the passage."""
-        above, title = self._above(candidate.part.trail(candidate.number))
-        candidate.score += sum(above[term] * self._keywords.weights[term] for term in candidate.lacks)
-        if title and candidate.part.opens(candidate.number):
-            candidate.score += title
+        if candidate.lacks or candidate.at < _TITLE_CHARS:
+            above, title = self._above(candidate.part.trail(candidate.number))
+            candidate.score += sum(above[term] * self._keywords.weights[term] for term in candidate.lacks)
+            if title and candidate.part.opens(candidate.number):
+                candidate.score += title
         if self._may_name_a_control(candidate) and self._names_a_control(candidate):
             candidate.is_control, candidate.lacks = True, ()
 
@@ -90,7 +93,7 @@ class Scorer:
 
     def _heading(self, name: str) -> _Heading:
         if name not in self._headings:
-            places = self._keywords.places(name, fold(name))
+            places = self._keywords.places(legible(name), fold(legible(name)))
             coverage = self._keywords.coverage(places)
             letters = sum(map(str.isalnum, name.partition("(")[0])) or 1
             filled = min(sum(place.end - place.start for place in places) / letters, 1)

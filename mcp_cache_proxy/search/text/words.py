@@ -31,23 +31,24 @@ _STOP_WORDS = """
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-_LATIN, _GREEK, _MARKS = "\xc0-\u024f\u1e00-\u1eff", "\u0386-\u0390\u03aa-\u03b0\u03c2\u03ca-\u03ce", "\u0300-\u036f"
-_ACCENTED = rf"[{_LATIN}{_GREEK}{_MARKS}][\w{_MARKS}]{{0,40}}"
-"""A word from its first accented letter on."""
+_LATIN, _GREEK = "\xc0-\u024f\u1e00-\u1eff", "\u0386-\u0390\u03aa-\u03b0\u03c2\u03ca-\u03ce"
 _STROKED = str.maketrans("øØłŁđĐıς", "oOlLdDiσ")
 
 _stemmer, _stemmer_lock = Stemmer.Stemmer("english", 0), threading.Lock()
 
 
 def fold(text: str) -> str:
-    """Lower case without accents. Every word keeps its offset, so a match points into the original too."""
-    return (text if text.isascii() else re.sub(_ACCENTED, lambda found: _unaccented(found[0]), text)).lower()
+    """Lower case without accents, of text that is `legible`. Offsets stay, so a match points into that text too."""
+    if text.isascii():
+        return text.lower()
+    pieces = re.split(f"([{_LATIN}{_GREEK}])", text)
+    pieces[1::2] = map(_unaccented, pieces[1::2])
+    return "".join(pieces).lower()
 
 
-@functools.lru_cache(4096)
-def _unaccented(tail: str) -> str:
-    bases = (unicodedata.normalize("NFD", letter)[0] if letter < "\u2000" else letter for letter in tail)
-    return "".join(base for base in bases if not unicodedata.combining(base)).translate(_STROKED).ljust(len(tail))
+@functools.cache
+def _unaccented(letter: str) -> str:
+    return unicodedata.normalize("NFD", letter)[0].translate(_STROKED)
 
 
 @functools.lru_cache(4096)
@@ -67,7 +68,6 @@ def root(word: str) -> str:
 
 def forget() -> None:
     stem.cache_clear()
-    _unaccented.cache_clear()
 
 
 def split(compound: str) -> list[str]:
