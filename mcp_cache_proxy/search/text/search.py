@@ -21,7 +21,7 @@ MOST_KEYWORD_CHARS = 1000
 """No passage is much longer, and a phrase's pattern takes long to compile."""
 _MOST_QUESTIONS = 3
 """How many hits may be needed to cover the words of one query."""
-_RIVALS = 20
+_SHORTEST_QUESTION, _RIVALS = 3, 20
 _STRONG_SHARE = 0.5
 """Beside real hits, one that lacks words needs this share of the best score to be counted."""
 _QUOTED_CHARS, _LABEL_CHARS = 80, 60
@@ -146,7 +146,7 @@ class TextSearch:
             last = covering[-1]
             pieces, groups = last.keywords.text.split(), {last.keywords.terms[term].group for term in last.lacks}
             rest = " ".join(pieces[group] for group in sorted(groups))
-            if rest == " ".join(pieces):
+            if rest == " ".join(pieces) or (len(rest) < _SHORTEST_QUESTION and rest.isascii()):
                 break
             following = TextSearch(self._document, self._indexes, self._request, rest).ranked[:_RIVALS]
             equals = [found for found in following if found.lacks == following[0].lacks]

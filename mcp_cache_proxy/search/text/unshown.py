@@ -41,7 +41,9 @@ class Matches:
 
     def are_in(self, shown: str) -> bool:
         """Of a hit without the exact phrase: whether its best words are."""
-        return not self.missing_from(shown) if self.counted else self._gist(self._best) in _letters(fold(legible(shown)))
+        return (
+            not self.missing_from(shown) if self.counted else self._gist(self._best) in _letters(fold(legible(shown)))
+        )
 
     def excerpts(self, spans: list[Span]) -> str:
         """A line for each, or for several that stand close together."""
