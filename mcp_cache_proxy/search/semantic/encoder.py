@@ -31,7 +31,12 @@ class Encoder:
         self._pool = ThreadPoolExecutor(THREADS)
         # ONNX Runtime's errors share no base class.
         native = vars(onnxruntime.capi.onnxruntime_pybind11_state).values()
-        refusals = [kind for kind in native if isinstance(kind, type) and issubclass(kind, Exception)]
+        failures = (
+            OSError,
+            ValueError,
+            LookupError,
+            *(kind for kind in native if isinstance(kind, type) and issubclass(kind, Exception)),
+        )
         try:
             self.tokenizer = WordPiece(model.vocabulary.read_text(encoding="utf-8").split("\n"))
             self._session = onnxruntime.InferenceSession(str(model.network), options, ["CPUExecutionProvider"])
@@ -40,7 +45,7 @@ class Encoder:
             with model.network.open("rb") as file:
                 file.seek(model.network.stat().st_size // 2)
                 self.fingerprint = hashlib.sha256(file.read(1 << 16)).digest()
-        except (OSError, ValueError, LookupError, *refusals) as error:
+        except failures as error:
             raise UserError(
                 f"The model in {model.vocabulary.parent} cannot be loaded ({type(error).__name__}). Delete the folder "
                 "and run `mcp-cache doctor --download model`, or name another with --model-dir."
