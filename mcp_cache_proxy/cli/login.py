@@ -6,9 +6,9 @@ import click
 
 from mcp_cache_proxy.cli.options import cache_dir_option, settings_of, sign_in_options
 from mcp_cache_proxy.cli.output import echo
-from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.transport.remote.oauth import Authorizer
 from mcp_cache_proxy.transport.remote.renewal import BROWSER_SECONDS
+from mcp_cache_proxy.transport.remote.sign_ins import SignIns
 from mcp_cache_proxy.transport.remote.target import Target
 
 
@@ -29,7 +29,8 @@ def login(url: str, **options: Any) -> None:
     def show_link(link: str) -> None:
         echo(f"{lead} to sign in to {target.host}:\n{link}")
 
-    _authorizer(target, settings).sign_in(show_link, not settings.no_browser, BROWSER_SECONDS)
+    file = SignIns(settings.cache_dir, target.url, settings.oauth.client_id).current()
+    Authorizer(target.url, file, settings.oauth).sign_in(show_link, not settings.no_browser, BROWSER_SECONDS)
     echo(f"Signed in to {target.host}.")
 
 
@@ -40,14 +41,11 @@ def logout(url: str, **options: Any) -> None:
     """Delete the tokens for the server at URL, and ask for them to be revoked."""
     settings = settings_of(**options)
     target = Target(url, settings)
-    authorizer = _authorizer(target, settings)
-    if not authorizer.file.read().token():
+    files = SignIns(settings.cache_dir, target.url).with_tokens()
+    revoked = [Authorizer(target.url, file, settings.oauth).sign_out() for file in files]
+    if not files:
         echo(f"You are not signed in to that URL of {target.host}.")
-    elif authorizer.sign_out():
+    elif all(revoked):
         echo(f"Signed out of {target.host}.")
     else:
         echo(f"Signed out of {target.host}. The tokens are deleted here, but the server did not revoke them.")
-
-
-def _authorizer(target: Target, settings: Settings) -> Authorizer:
-    return Authorizer(target.url, settings.cache_dir, settings.oauth)

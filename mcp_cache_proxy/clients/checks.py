@@ -63,7 +63,7 @@ def of_command(arguments: Sequence[str], settings: Settings) -> Iterator[Finding
 
 def of_url(url: str, arguments: Sequence[str], settings: Settings) -> Iterator[Finding]:
     """`arguments` are the proxy's options and the URL. No browser is opened."""
-    from mcp_cache_proxy.transport.remote.sign_ins import SignInFile
+    from mcp_cache_proxy.transport.remote.sign_ins import SignIns
     from mcp_cache_proxy.transport.remote.target import Target
 
     try:
@@ -81,7 +81,7 @@ def of_url(url: str, arguments: Sequence[str], settings: Settings) -> Iterator[F
         yield Finding("Server", "fail", str(error), _URL_FIXES[Trouble.REFUSAL])
     else:
         if not target.has_own_authorization:
-            signed_in = SignInFile(settings.cache_dir, target.url).read().token()
+            signed_in = SignIns(settings.cache_dir, target.url, settings.oauth.client_id).current().read().token()
             yield Finding("Sign-in", "ok", "signed in." if signed_in else "none, and the server asked for none.")
     yield _limits(settings)
 

@@ -21,8 +21,8 @@ def prove_connection(url: str, variables: Mapping[str, str], cache_dir: Path) ->
     """
     from mcp_cache_proxy.transport.remote.target import Target
 
-    headers = tuple(variables.get("MCP_CACHE_HEADER", "").splitlines())
-    Target(url, Settings(headers=headers))  # The proxy would say this on stderr only.
+    headers = "\n".join(variables.get(name, "") for name in ("MCP_CACHE_HEADER", "MCP_CACHE_HEADER_TEMPLATE"))
+    Target(url, Settings(headers=tuple(headers.splitlines())))  # The proxy would say this on stderr only.
     arguments = ["--cache-dir", str(cache_dir), url]
     try:
         _connect(arguments, variables)

@@ -47,10 +47,10 @@ def milliseconds(work):
     return 1000 * (time.perf_counter() - began)
 
 
-def run(command, url, calls):
-    with tempfile.TemporaryDirectory() as home, direct(url) as call_directly:
+def run(command, url, calls, env):
+    with direct(url) as call_directly:
         began = time.perf_counter()
-        with Client([*command, url], env={"HOME": home, "no_proxy": "*"}).start() as client:
+        with Client([*command, url], env).start() as client:
             start_ms = 1000 * (time.perf_counter() - began)
             pairs = [
                 (milliseconds(lambda: client.request("tools/call", CALL)["result"]), milliseconds(call_directly))
@@ -65,8 +65,10 @@ def run(command, url, calls):
 def measure(rounds=9, calls=200):
     """Medians. `mcp-remote` is started by Node itself, without the time that `npx` would add."""
     commands = {"mcp-cache": [programs.PROXY], "mcp-remote": programs.npm_program("mcp-remote")}
-    with hosted("typescript", "stream") as url:
-        runs = [{name: run(command, url, calls) for name, command in commands.items()} for _ in range(rounds)]
+    with tempfile.TemporaryDirectory() as home, hosted("typescript", "stream") as url:
+        # An installed package has its bytecode. Here the first round writes it, and is not counted.
+        env = {"HOME": home, "no_proxy": "*", "PYTHONPYCACHEPREFIX": home, "PYTHONDONTWRITEBYTECODE": ""}
+        _, *runs = [{name: run(commands[name], url, calls, env) for name in commands} for _ in range(rounds + 1)]
     return {name: {row: statistics.median(each[name][row] for each in runs) for row in ROWS} for name in commands}
 
 

@@ -12,7 +12,7 @@ from mcp_cache_proxy.support import log
 from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.transport.remote.failures import RemoteError, SignInNeeded, public_form
 from mcp_cache_proxy.transport.remote.renewal import Attempt, Outcome, Rejection, Renewal
-from mcp_cache_proxy.transport.remote.sign_ins import SignInFile
+from mcp_cache_proxy.transport.remote.sign_ins import AccessToken, SignIns
 from mcp_cache_proxy.transport.remote.target import Target
 
 _WAIT_SECONDS = 25.0
@@ -25,7 +25,7 @@ _MAX_REJECTIONS = 3
 class Credentials:
     def __init__(self, target: Target, settings: Settings) -> None:
         self._target, self._settings = target, settings
-        self._file = SignInFile(settings.cache_dir, target.url)
+        self._sign_ins = SignIns(settings.cache_dir, target.url, settings.oauth.client_id)
         self._lock = threading.Lock()
         self._attempt: Attempt | None = None
         self._asked: set[str] = set()
@@ -34,7 +34,7 @@ class Credentials:
         """One that only a person can replace."""
 
     def account(self) -> str:
-        return self._file.read().account
+        return self._sign_ins.current().read().account
 
     def token(self, rejections: Sequence[Rejection], may_prompt: bool) -> str | None:
         """The one to try after these refusals of a request. Raises RemoteError."""
@@ -43,11 +43,10 @@ class Credentials:
         if rejections:
             self._target.require_privacy()
             return self._renew(rejections[-1].token, rejections, may_prompt)
-        if not (token := self._file.read().token()):
+        if not (token := self._stored()):
             return None
         self._target.require_privacy()
-        expired = time.time() >= token.valid_until
-        return self._renew(token.access_token, (), may_prompt) if expired else token.access_token
+        return self._renew(token.access_token, (), may_prompt) if token.expired else token.access_token
 
     def rejection(self, response: httpx2.Response, token: str | None) -> Rejection | None:
         """None if another token would not help."""
@@ -86,7 +85,7 @@ class Credentials:
                     wait_seconds=self._settings.timeout_seconds or _WAIT_SECONDS,
                 )
             )
-        if outcome.renewed and (stored := self._file.read().token()):
+        if outcome.renewed and (stored := self._stored()):
             return stored.access_token
         if not outcome.needs_person:
             raise RemoteError(outcome.failure)
@@ -113,10 +112,13 @@ class Credentials:
             time.sleep(_POLL_SECONDS)
         return attempt.outcome
 
+    def _stored(self) -> AccessToken | None:
+        return self._sign_ins.current().read().token()
+
     def _other_than(self, stale: str | None) -> str | None:
         """What another thread, another proxy or `login` has stored meanwhile."""
-        token = self._file.read().token()
-        return token.access_token if token and token.access_token != stale and time.time() < token.valid_until else None
+        token = self._stored()
+        return token.access_token if token and token.access_token != stale and not token.expired else None
 
     def _sign_in_needed(self, rejection: Rejection | None, reason: str) -> SignInNeeded:
         url, settings = self._target.url, self._settings

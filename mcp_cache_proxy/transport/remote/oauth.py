@@ -16,12 +16,13 @@ import httpx2
 import msgspec
 from filelock import FileLock, Timeout
 from mcp.client import oauth as sdk
+from msgspec.structs import replace
 
 from mcp_cache_proxy.support import log, system
 from mcp_cache_proxy.support.settings import OAuthOptions
 from mcp_cache_proxy.transport.remote.failures import RemoteError, SignInNeeded, network_error
 from mcp_cache_proxy.transport.remote.renewal import BROWSER_OPENED, Outcome, Renewal
-from mcp_cache_proxy.transport.remote.sign_ins import SignIn, SignInFile
+from mcp_cache_proxy.transport.remote.sign_ins import SignIn, SignInFile, SignIns
 
 _TOKEN_KINDS = ("tokens", "grant_tokens")
 
@@ -75,10 +76,10 @@ class _Steps(sdk.OAuthSteps):
 class Authorizer:
     """The methods raise RemoteError."""
 
-    def __init__(self, url: httpx2.URL, cache_dir: Path, options: OAuthOptions) -> None:
+    def __init__(self, url: httpx2.URL, file: SignInFile, options: OAuthOptions) -> None:
         self._url, self._options = str(url), options
-        self.file = SignInFile(cache_dir, url)
-        self._store, self._steps = _SharedTokens(self.file), _Steps()
+        self._file = file
+        self._store, self._steps = _SharedTokens(file), _Steps()
 
     def sign_in(
         self,
@@ -108,6 +109,9 @@ class Authorizer:
     def sign_out(self) -> bool:
         """Whether the authorization server, too, has revoked the tokens."""
         self._store.changes_account = True
+        tokens = self._stored_tokens()
+        if tokens and tokens.client and tokens.client.kind == "pre_registered":  # Revoking takes its secret.
+            self._options = replace(self._options, client_id=tokens.client.client_id)
         return self._run(lambda auth: auth.delete_tokens())
 
     def _run[T](self, work: Callable[[sdk.UserAuth], Awaitable[T]], challenge: sdk.Challenge | None = None) -> T:
@@ -145,12 +149,17 @@ class Authorizer:
 
     async def _authorization_server(self, challenge: sdk.Challenge | None) -> sdk.AuthorizationServerMetadata:
         """A client's secret stays with the issuer that it was first used at, whichever the server names later."""
-        with contextlib.suppress(ValueError):
-            tokens = sdk.StoredTokens.model_validate_json(self.file.read().state or "").tokens
-            if tokens and tokens.client and tokens.client.client_id == self._options.client_id:
-                return tokens.authorization_server
+        tokens = self._stored_tokens()
+        if tokens and tokens.client and tokens.client.client_id == self._options.client_id:
+            return tokens.authorization_server
         context = sdk.StepContext(server_url=self._url, challenge=challenge, http_client_factory=_http_client)
         return (await self._steps.discover(context)).authorization_server
+
+    def _stored_tokens(self) -> sdk.Tokens | None:
+        try:
+            return sdk.StoredTokens.model_validate_json(self._file.read().state or "").tokens
+        except ValueError:
+            return None
 
 
 def _http_client() -> httpx2.AsyncClient:
@@ -193,7 +202,8 @@ def _explained(host: str) -> Iterator[None]:
 
 def _renew(renewal: Renewal, refreshing: threading.Lock, answer: Callable[[bytes], None]) -> None:
     url = httpx2.URL(renewal.url)
-    authorizer = Authorizer(url, Path(renewal.cache_dir), renewal.options)
+    file = SignIns(Path(renewal.cache_dir), url, renewal.options.client_id).current()
+    authorizer = Authorizer(url, file, renewal.options)
     challenge = None
     if rejection := renewal.rejection:
         response = httpx2.Response(rejection.status, headers={"WWW-Authenticate": rejection.challenge})
@@ -213,14 +223,14 @@ def _renew(renewal: Renewal, refreshing: threading.Lock, answer: Callable[[bytes
         log.log(f"sign in to {url.netloc.decode()} in your browser. If none opens, go to {link}")
 
     try:  # Several proxies that start together open one tab.
-        with _lock(authorizer.file, ".browser").acquire(timeout=renewal.wait_seconds):
-            token = authorizer.file.read().token()
+        with _lock(file, ".browser").acquire(timeout=renewal.wait_seconds):
+            token = file.read().token()
             if not token or token.access_token == renewal.stale_token:
                 authorizer.sign_in(show_link, True, renewal.browser_seconds, challenge)
     except Timeout:
         raise SignInNeeded("Another proxy has opened the browser for it.") from None
     except OSError as error:
-        raise RemoteError(f"Cannot keep a sign-in in {authorizer.file.path.parent}: {error.strerror}.") from None
+        raise RemoteError(f"Cannot keep a sign-in in {file.path.parent}: {error.strerror}.") from None
 
 
 def serve() -> None:

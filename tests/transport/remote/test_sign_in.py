@@ -57,11 +57,8 @@ def test_one_login_serves_every_proxy_privately_until_logout(server, home, tabs)
         assert "mcp.client" not in client.stderr
 
         (file,) = files_with_secrets(home)
-        assert (file.parent.name, file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (
-            "sign-ins",
-            0o600,
-            0o700,
-        )
+        assert file.is_relative_to(home / ".mcp-cache" / "sign-ins")
+        assert (file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
         doctor = cli("doctor", "--debug", server.url)
         assert b"Sign-in: signed in" in doctor.stdout
         assert b"s3cret" not in doctor.stdout + doctor.stderr + client.stderr.encode()
@@ -195,6 +192,22 @@ def test_a_registered_client_signs_in_without_a_browser_and_its_secret_is_not_ke
     with connect(server.url, *options, env=env).start():
         assert server.grants[-1]["authorization"] == "Basic " + base64.b64encode(b"ours:client-password").decode()
     assert tabs() == 0
+
+
+def test_each_client_id_has_its_own_sign_in_and_logout_ends_all(server, home):
+    for user in ("ann", "bob"):
+        server.user = user
+        login(server, "--client-id", f"for-{server.user}")
+    for options, users in (
+        (["--client-id", "for-ann"], {"ann"}),
+        (["--client-id", "for-bob"], {"bob"}),
+        ([], {"ann", "bob"}),
+    ):
+        with connect(server.url, "--no-browser", *options).start() as client:
+            assert text_of(client.call("echo")) in users
+    cli("logout", server.url).check_returncode()
+    assert {"s3cret-refresh-1", "s3cret-refresh-2"} <= set(server.revoked)
+    assert not files_with_secrets(home)
 
 
 def test_doctor_opens_no_browser_and_wrap_signs_in(server, home, tabs):
