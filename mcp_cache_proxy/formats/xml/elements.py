@@ -20,7 +20,12 @@ _SKIPPED = r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>"
 TOKEN = re.compile(rf"""(?s){_SKIPPED}|</?([^\s/>]++)(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 """Group 1 is the name of a tag, and None for anything else in angle brackets."""
 _SKIPPED_START = re.compile("<[!?]")
-_REFERENCE = re.compile(r"<!\[CDATA\[([^\0]*?)(?:\]\]>|(?=\0)|\Z)|&(#?[\w.-]{1,40});")
+_NAMING = rf"(?:\w++:)?({'|'.join(NAMING)})"
+_ATTRIBUTE = re.compile(rf"""\s{_NAMING}=(["'])(.*?)\2""")
+_FIELD = re.compile(rf"<{_NAMING}>([^<]++)</")
+_WRAPPER = re.compile(r"<([\w:.-]++)[^<>]*+(?<!/)>\s*+(?=<\w)")
+_ENTITY = re.compile(r"&(?P<entity>#?[\w.-]{1,40});")
+_REFERENCE = re.compile(r"<!\[CDATA\[([^\0]*?)(?:\]\]>|(?=\0)|\Z)|" + _ENTITY.pattern)
 
 
 class Source:
@@ -38,9 +43,10 @@ class Source:
 
     def unescaped(self, markup: str) -> str:
         def meaning(found: re.Match[str]) -> str:
-            return found[1] if found[2] is None else self._entities.get(found[2]) or html.unescape(found[0])
+            entity = found["entity"]
+            return found[1] if entity is None else self._entities.get(entity) or html.unescape(found[0])
 
-        return _REFERENCE.sub(meaning, markup) if "&" in markup or "<![" in markup else markup
+        return (_REFERENCE if "[" in markup and "<![" in markup else _ENTITY).sub(meaning, markup)
 
     def _checked(self) -> int:
         """Where the first element starts."""
@@ -70,7 +76,7 @@ class Source:
 class Element:
     """From `start` to `end`, with its content from `body` to `close`."""
 
-    __slots__ = ("_children", "body", "close", "end", "number", "parent", "source", "start", "tag")
+    __slots__ = ("_children", "_names", "body", "close", "end", "number", "parent", "source", "start", "tag")
 
     def __init__(self, source: Source, parent: Element | None, tag: str, start: int, body: int, close: int, end: int):
         self.source, self.parent, self.tag = source, parent, tag
@@ -78,6 +84,7 @@ class Element:
         self.number: int | None = None
         """Among the siblings of its tag, from 1, if it has any."""
         self._children: list[Element] | None = None
+        self._names: list[str] | None = None
 
     @property
     def children(self) -> list[Element]:
@@ -110,21 +117,23 @@ class Element:
 
     @property
     def name(self) -> str:
-        """From an attribute, or from a field near its start, which a first child may wrap."""
-        head = self.source.text[self.body : min(self.close, self.body + _NAMING_CHARS)]
-        attributes = re.findall(
-            r"""\s([\w:-]++)=(?:"([^"]*+)"|'([^']*+)')""",
-            self.source.text[self.start : min(self.body, self.start + _NAMING_CHARS)],
-        )
-        fields = [(tag, value, "") for tag, value in re.findall(r"<(?:\w++:)?(\w++)>([^<]++)</", head)]
-        if re.match(r"\s*+<([\w:-]++)[^<]*+<", head) and self._lists_its_first_child():
-            fields = []
-        named = {key: double or single for key, double, single in reversed([*attributes, *fields])}
-        return next((self.source.unescaped(named[key].strip()) for key in NAMING if named.get(key)), "")
+        return next(iter(self.names), "")
 
-    def _lists_its_first_child(self) -> bool:
-        """Then the fields near its start are that child's."""
-        return bool(self.children) and self.children[0].number is not None and not self.children[0].is_leaf
+    @property
+    def names(self) -> list[str]:
+        """From its attributes, and from its first fields, which a first child may wrap."""
+        if self._names is None:
+            text = self.source.text
+            head = text[self.body : min(self.close, self.body + _NAMING_CHARS)].lstrip()
+            head = head if any(f"{key}>" in head for key in NAMING) else ""
+            wrapper = _WRAPPER.match(head)
+            if wrapper and text.count(f"</{wrapper[1]}>", self.body, self.close) == 1:
+                head = head[wrapper.end() :]
+            fields = _FIELD.findall(head, 0, branch.start() if (branch := _WRAPPER.search(head)) else len(head))
+            named = _ATTRIBUTE.findall(text, self.start, min(self.body, self.start + _NAMING_CHARS)) + fields
+            named.sort(key=lambda found: NAMING.index(found[0]))
+            self._names = [self.source.unescaped(value.strip()) for *_, value in named if value.strip()]
+        return self._names
 
     def _split(self) -> Iterator[Element]:
         source, at = self.source, self.body

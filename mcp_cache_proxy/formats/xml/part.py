@@ -239,10 +239,10 @@ class Xml(Part):
         """The elements that are called so, or else those of this tag."""
         spelled = re.escape(html.escape(name, quote=False))
         naming = rf"""(?:{"|".join(NAMING)})(?:=["']{spelled}["']|>\s*+{spelled}\s*+<)"""
-        called = (next((one for one in lineage if one.name == name), None) for lineage in self._around(naming))
+        called = (next((one for one in lineage if name in one.names), None) for lineage in self._around(naming))
         tagged = (lineage[0] for lineage in self._around(rf"<{spelled}[\s/>]") if lineage and lineage[0].tag == name)
         # A name that is spelled with entities.
-        escaped = (one for one in islice(self.passages.elements, _MOST_NAMED) if one.name == name)
+        escaped = (one for one in islice(self.passages.elements, _MOST_NAMED) if name in one.names)
         return list(dict.fromkeys(filter(None, called))) or list(tagged) or list(dict.fromkeys(escaped))
 
     def _around(self, pattern: str) -> Iterator[list[Element]]:

@@ -202,7 +202,9 @@ def _wrong_type(use: _Use, field: _Field, data: Input) -> str:
 def _nulls(use: _Use, field: _Field, query: str) -> str:
     nulls = field.kinds[type(None)] + field.lacking
     name = re.escape(use.name)
-    is_heeded = re.search(rf'null|//|\b(?:numbers|values|has|type)\b|{name}"?\]?\s*+(?:>|and\b|\)\s*+\)\s*+\|)', query)
+    is_heeded = re.search(
+        rf'null|//|\b(?:numbers|values|has|type)\b|{name}"?\]?\s*+(?:>|and\b)|select\(\.{name}\)', query
+    )
     if not (nulls and use.favours_null) or is_heeded:
         return ""
     return (
