@@ -34,10 +34,6 @@ _NEARLY_BEST = 0.9
 _NOT_BLANK = re.compile(r"\S")
 
 
-def aside(text: str) -> str:
-    return f"\x02{text.replace(' ', '%20')}\x03"
-
-
 class Aside(Struct, gc=False):
     """Text that is shown at an offset of the body, but is no part of the sentence: a phrase is found across it."""
 
@@ -58,7 +54,6 @@ class Layout(NamedTuple):
 class Sectioned(Part):
     has_gaps = False
     """Whether the body leaves out stretches of the text, so that a section may be longer than it seems."""
-    has_asides = False
 
     @cached_property
     def body(self) -> str:
@@ -141,7 +136,7 @@ class Sectioned(Part):
         start, end = self.match(index, focus, room * 2 // 3)
         first = index if self.opens(index) or index - 1 in taken else index - 1
         stop = index + 1
-        while starts[stop] <= end + room and self._belongs(stop, self.trail(index)) and stop not in taken:
+        while starts[stop] <= end + room and stop not in taken and self.is_shown_along(stop, index):
             stop += 1
         base, text = starts[first], self.body[starts[first] : starts[stop]]
         if len(text) > room and "\n" not in text[:-1] and not (self.opens(first) and text.endswith("\n")):
@@ -164,6 +159,10 @@ class Sectioned(Part):
     def address(self, index: int, focus: Focus) -> Address:
         return self.locate(self.match(index, focus, _MATCH_CHARS)[0])
 
+    def is_shown_along(self, later: int, index: int) -> bool:
+        """Whether a hit in a passage, having reached a later one, goes on into it."""
+        return self._belongs(later, self.trail(index))
+
     def match(self, index: int, focus: Focus, size: int) -> tuple[int, int]:
         """The span of the body that is the best match to start in this passage."""
         low, high = self.layout.starts[index : index + 2]
@@ -179,8 +178,7 @@ class Sectioned(Part):
             least = _NEARLY_BEST * focus.score(self.body[low:high])
             asides = [aside for aside in asides if aside.link_start is None or self._is_asked_for(aside, focus, least)]
         lead, tail = cut_marks(self.body, low, high)
-        shown = lead + self.with_asides(low, high, asides).strip("\r\n").rstrip() + tail
-        return re.sub("\x02([^\x02\x03]*)\x03", r" \1", shown) if self.has_asides else shown
+        return lead + self.with_asides(low, high, asides).strip("\r\n").rstrip() + tail
 
     def asides_in(self, low: int, high: int) -> Sequence[Aside]:
         """An aside belongs to the text before it."""

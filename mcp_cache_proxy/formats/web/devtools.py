@@ -9,7 +9,7 @@ from mcp_cache_proxy.formats.web.nodes import BREAK, CONTROLS, PHRASES, SPAN, TA
 
 # Quotes inside a name or a value are not escaped, so its end is known by what follows.
 _QUOTED = r"""
-    "( [^"]*+ (?: "(?! \Z | \ [a-z]++ (?: =" | \Z | \ [a-z]++ (?:[=\ ]|\Z) ) ) [^"]*+ )*+ )"
+    "( [^"]*+ (?: "(?! \Z | \ [a-z]++ (?: =" | \Z | \ [a-z]++ (?:[=\ ]|\Z) ) ) [^"]*+ )*+ ) "?+
 """
 _NODE = re.compile(rf"(\S*+) \ ?+ (\w*+) \ ?+ (?:{_QUOTED})? (.*)", re.VERBOSE | re.DOTALL)
 _ATTRIBUTE = re.compile(rf"\ ?+ ([a-z]++) (?: = {_QUOTED} )?", re.VERBOSE)
@@ -31,6 +31,8 @@ _STATES = frozenset(
     ("checked", "selected", "pressed", "expanded", "disabled", "required", "readonly", "invalid", "focused", "level")
 )
 _INLINE = PHRASES | {"link"}
+_OPTIONS = ("--", "\\")
+"""How the terms in a manual start."""
 _PLURALS = ("s", "s ", "s.", "s,")
 """After a word in markup, these go on with it."""
 
@@ -81,16 +83,21 @@ def _state(attributes: str) -> tuple[str, str]:
 
 
 def _with_breaks(stream: Iterable[Node]) -> Iterator[Node]:
-    """A line ends where two nodes meet without a space between them."""
+    """A line ends where two nodes meet without a space between them, unless one is the other's label."""
     last = " "
     for node in stream:
         depth, role, name, anchor, _, text = node
         if role in _INLINE:
             if text := text or name:
-                ends, starts = last.isalnum() or last in ".:)]>?!", text[0].isalnum() or text.startswith(("--", "\\"))
-                if ends and starts and text[:2] not in _PLURALS:
+                if _may_end(last) and (text[0].isalnum() or text.startswith(_OPTIONS)) and text[:2] not in _PLURALS:
                     yield depth, BREAK, "", anchor, "", ""
-                last = text[-1]
+                last = text
         elif role != TARGET:
+            if role in CONTROLS and _may_end(last) and last != name:
+                yield depth, BREAK, "", anchor, "", ""
             last = " "
         yield node
+
+
+def _may_end(text: str) -> bool:
+    return text[-1].isalnum() or text[-1] in ".:)]>?!"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from mcp_cache_proxy.formats.web.grids import looks_numeric
 from mcp_cache_proxy.formats.web.nodes import FIELDS, INFERRED, TEXT, TICKS, Node
@@ -9,11 +10,11 @@ from mcp_cache_proxy.formats.web.nodes import FIELDS, INFERRED, TEXT, TICKS, Nod
 LEAST_ROWS = 4
 LEAST_CELLS = 2 * LEAST_ROWS
 
-_WIDTHS = range(2, 41)
+_WIDTHS = range(2, 80)
 _MOST_MISSING = 3
 """Empty cells have no node. So many in a row are bridged."""
 _NAME_CHARS = 60
-_SAMPLED_ROWS = 200
+_SAMPLED_CELLS = 1000
 
 # A cell's kind is one letter, so that a run of cells is a string and a table is a repeat in it.
 _WORDS, _FIGURE, _BLANK = "w", "n", "_"
@@ -88,29 +89,41 @@ def _kind(nodes: Sequence[Node], cell: _Span, text: str) -> str:
 def _tables(kinds: str, texts: Sequence[str]) -> Iterator[tuple[range | None, list[list[int]]]]:
     """The header and the rows of each table in a run, as numbers of its cells."""
     floor = 0
+
+    def header_before(first: int, width: int) -> range | None:
+        header = range(first - width, first)
+        is_header = header.start >= floor and all(kinds[n] != _FIGURE and len(texts[n]) < _NAME_CHARS for n in header)
+        return header if is_header else None
+
     while found := _REPEAT.search(kinds, floor):
         start = found.start()
-        patterns = (kinds[start : start + width] for width in _WIDTHS)
-        repeating = [row for row in patterns if len(set(row)) > 1 and kinds.startswith(row * LEAST_ROWS, start)]
-        # The first repeat may lie inside one row. The true row goes on for longest.
-        pattern = max(repeating or [found[0]], key=lambda row: _repeats(kinds, start, row) * len(row))
+        pattern = _pattern(kinds, start)
         before = _slots(kinds, range(start - 1, floor - 1, -1), pattern[::-1])
         slots = [*reversed(before), *_slots(kinds, range(start, len(kinds)), pattern)]
         width, first = len(pattern), start - sum(slot is not None for slot in before)
-        lead = _lead(slots, width, texts, first - floor)
-        whole = range(lead, len(slots) - width + 1, width)
-        rows = [[slot for slot in slots[at : at + width] if slot is not None] for at in whole]
-        rows = [row for row in rows if row]
-        header = range(rows[0][0] - width, rows[0][0])
-        is_header = header.start >= floor and all(kinds[n] != _FIGURE and len(texts[n]) < _NAME_CHARS for n in header)
+        # A header's last cells fit the pattern too, as may what follows the table. So where does a row start?
+        *_, lead = max(
+            (bool(header_before(first + lead, width)), gain, first + lead - width == floor, lead)
+            for lead, gain in enumerate(_gains(slots, width, texts))
+        )
+        whole = (slots[at : at + width] for at in range(lead, len(slots) - width + 1, width))
+        rows = [[slot for slot in row if slot is not None] for row in whole]
+        header = header_before(rows[0][0], width)
         # Without figures or a header, it is more likely a menu, or a list of links with their descriptions.
-        if _FIGURE in pattern or (is_header and width > 2):
-            yield header if is_header else None, rows
+        if _FIGURE in pattern or (header and width > 2):
+            yield header, rows
         floor = rows[-1][-1] + 1
 
 
-def _repeats(kinds: str, start: int, row: str) -> int:
-    return next(n for n in range(len(kinds)) if n == _SAMPLED_ROWS or not kinds.startswith(row, start + n * len(row)))
+def _pattern(kinds: str, start: int) -> str:
+    """The kinds of a row's cells. The first repeat may lie inside one row, but the true row goes on for longest."""
+
+    def reach(row: str) -> int:
+        offsets = range(0, _SAMPLED_CELLS, len(row))
+        return next((offset for offset in offsets if not kinds.startswith(row, start + offset)), _SAMPLED_CELLS)
+
+    rows = (kinds[start : start + width] for width in _WIDTHS)
+    return max((row for row in rows if len(set(row)) > 1 and kinds.startswith(row * LEAST_ROWS, start)), key=reach)
 
 
 def _slots(kinds: str, cells: range, pattern: str) -> list[int | None]:
@@ -135,18 +148,17 @@ def _slots(kinds: str, cells: range, pattern: str) -> list[int | None]:
     return slots
 
 
-def _lead(slots: Sequence[int | None], width: int, texts: Sequence[str], cells_before: int) -> int:
-    """How many slots come before the first row: a header's last cells fit the pattern too, as may what follows."""
+def _gains(slots: Sequence[int | None], width: int, texts: Sequence[str]) -> Iterator[int]:
+    """For each number of the spare slots that are left out at the start: how much likelier that makes the rows."""
     spare = len(slots) % width
 
     def likeness(at: int) -> int:
         """Whether the cell's text, and its shape, recur in its column."""
-        column = [texts[cell] for cell in slots[at % width :: width][1:-1][:_SAMPLED_ROWS] if cell is not None]
+        column = [texts[cell] for cell in slots[at % width : _SAMPLED_CELLS : width][1:-1] if cell is not None]
         text = "" if (cell := slots[at]) is None else texts[cell]
         return (text in column) + (_shape(text) in map(_shape, column))
 
-    gains = [likeness(len(slots) - spare + at) - likeness(at) for at in range(spare)]
-    return max(range(spare + 1), key=lambda lead: (sum(gains[:lead]), cells_before + lead == width, lead))
+    return accumulate((likeness(len(slots) - spare + at) - likeness(at) for at in range(spare)), initial=0)
 
 
 def _shape(text: str) -> str:

@@ -36,6 +36,7 @@ class Arrangement:
         self.grid, self._text_of, self._knows_spans = grid, text_of, knows_spans
         self._rows = [row for row in grid.rows if row.cells]
         self._slots: list[_Slots] = _spread(self._rows) if knows_spans else [list(row.cells) for row in self._rows]
+        self._cells = sum(len(row.cells) for row in self._rows)
         self._header_rows = self._count_header_rows()
         widths = Counter(map(len, self._slots[self._header_rows :]))
         headers = set(map(len, self._slots[: self._header_rows]))
@@ -46,6 +47,8 @@ class Arrangement:
     @property
     def is_data(self) -> bool:
         """Tables also serve to lay out a page."""
+        if self.width * len(self._rows) > _MOST_COLUMNS * self._cells:  # Its rows would be nearly all padding.
+            return False
         if self._header_rows:
             return self.width > 0
         return self.width > 1 and len(self._rows) > 1 and not self.grid.holds_table
@@ -148,7 +151,7 @@ class Arrangement:
 
     def _starts_with_names(self) -> bool:
         """Whether an unmarked first row is a header all the same."""
-        if len(self._rows) < _LEAST_JUDGED_ROWS or self._rows[0].cells[0].role == "rowheader":
+        if len(self._rows) < _LEAST_JUDGED_ROWS or self.grid.holds_table or self._rows[0].cells[0].role == "rowheader":
             return False
         below = [self._texts(number) for number in range(1, min(len(self._rows), JUDGED_ROWS))]
         return judge(self._texts(0), below) is Verdict.HEADER

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from mcp_cache_proxy.documents.address import Address, Name, Selector
 from mcp_cache_proxy.documents.part import Example, Passage
 from mcp_cache_proxy.formats.looks import HEAD_CHARS
-from mcp_cache_proxy.formats.web import outline
+from mcp_cache_proxy.formats.web import outline, selectors
+from mcp_cache_proxy.formats.web.html_limits import HARMLESS_TAGS, refuse_if_slow
 from mcp_cache_proxy.formats.web.html_nodes import Reader
 from mcp_cache_proxy.formats.web.html_pieces import ANCHORS_A_PIECE, Parsed, Piece, count_ids, in_pieces
 from mcp_cache_proxy.formats.web.nodes import FIELDS, TICKS, Anchor, Node
@@ -32,10 +33,7 @@ _OPENING = re.compile(
 _CODE = re.compile(r"(?m)^(?:```|import |export |def |function )")
 _LEAD_CHARS = 1500
 """How much prose may stand before the first tag."""
-_HARMLESS_TAGS = 10_000
-"""However these few are nested, they are parsed in a blink."""
 _KEPT_TREES = 4
-_ROOT_TAGS = ("html", "head", "body")
 _TITLE_CHARS, _FORM_CHARS = 150, 110
 _FORMS_READ = 50
 """From each end of the page."""
@@ -47,10 +45,11 @@ class Html(Page):
     stretches: Sequence[Piece]
 
     def __init__(self, text: str) -> None:
-        """Raises ValueError for a page that is nested too deeply."""
+        """Raises ValueError for a page that would take too long to parse."""
         super().__init__(text)
+        refuse_if_slow(text)
         is_large = len(text) > WHOLE_CHARS
-        if is_large or text.count("<") > _HARMLESS_TAGS:
+        if is_large or text.count("<") > HARMLESS_TAGS:
             self.stretches, self._ids = in_pieces(text)
         if not is_large:
             self.stretches = [Piece(text, 0, len(text))]
@@ -87,31 +86,17 @@ class Html(Page):
         return self.selector(parsed, parsed.element(anchor))
 
     def selector(self, parsed: Parsed, element: LexborNode) -> Selector:
-        """One that selects only this element: the way down from the nearest that has an id of its own."""
-        steps: list[str] = []
-        for tag, name, number in parsed.steps_up(element):
-            spelled = re.sub(r"([^\w-])", r"\\\1", tag)
-            if self._ids[name.lower()] == 1 and (by_id := _by_id(name)):
-                return Selector((spelled + by_id, *reversed(steps)))
-            if tag in _ROOT_TAGS:
-                return Selector((tag, *reversed(steps)))
-            steps.append(f"{spelled}:nth-of-type({number})" if number else spelled)
-        return Selector(tuple(reversed(steps)))
+        return selectors.selector(parsed.steps_up(element), self._ids)
 
     def read(self, address: Address) -> Sequence[Passage]:
         """`body` is the element, not a section that ends in that word."""
-        return () if isinstance(address, Name) and address.text in _ROOT_TAGS else super().read(address)
+        return () if isinstance(address, Name) and address.text in selectors.ROOT_TAGS else super().read(address)
 
     def select(self, address: Address) -> Iterable[tuple[Address, Sequence[Node]]]:
-        from selectolax.lexbor import SelectolaxError
-
-        if not isinstance(address, Selector):
+        if not isinstance(address, Selector) or not selectors.is_path(str(address)):
             return
         parsed = self.parsed_whole()
-        try:
-            elements = matching(parsed, str(address))
-        except SelectolaxError:
-            return
+        elements = selectors.matching(parsed.tree, str(address))
         reader, chosen = Reader(parsed.tree), {element.mem_id for element in elements}
         for element in elements:
             if not _is_inside(element, chosen):
@@ -146,19 +131,8 @@ class Html(Page):
         return f"{seen.place_of(form)} {one_line(told, _FORM_CHARS)}"
 
 
-def matching(parsed: Parsed, selector: str) -> list[LexborNode]:
-    """The parser gives an element once for each selector of a list that it matches."""
-    return list({element.mem_id: element for element in parsed.tree.css(selector)}.values())
-
-
 def _is_inside(element: LexborNode, others: set[int]) -> bool:
     above = element.parent
     while above is not None and above.mem_id not in others:
         above = above.parent
     return above is not None
-
-
-def _by_id(name: str) -> str:
-    if re.fullmatch(r"[A-Za-z_][\w-]{0,80}", name):
-        return f"#{name}"
-    return f'[id="{name}"]' if re.fullmatch(r"[\w.:-]{1,80}", name) else ""

@@ -29,7 +29,7 @@ _PLAIN = {
     "footer": "contentinfo",
 }
 """Elements whose attributes tell a reader nothing."""
-_READ_AT_ONCE = {
+READ_AT_ONCE = {
     **dict.fromkeys(("script", "style", "template", "noscript"), UNSEEN),
     "pre": VERBATIM,
     "svg": "img",
@@ -37,6 +37,7 @@ _READ_AT_ONCE = {
     "option": "option",
     "textarea": "textbox",
 }
+"""Only their text matters, not the elements in them."""
 _TOLD = {
     **{f"h{level}": "heading" for level in HEADING_LEVELS},
     "a": "link",
@@ -54,7 +55,7 @@ _TOLD = {
     "select": "combobox",
     "iframe": "iframe",
     "label": TEXT,
-    **_READ_AT_ONCE,
+    **READ_AT_ONCE,
 }
 _INPUTS = {
     **dict.fromkeys(("submit", "button", "reset", "image", "file"), "button"),
@@ -70,9 +71,6 @@ _ARIA_ROLES = (
 )
 _FLAGS = ("checked", "selected", "pressed", "expanded", "disabled", "required", "readonly", "invalid")
 _NAME_CHARS = 200
-
-UNBROKEN_TAGS = frozenset(_READ_AT_ONCE)
-"""Elements that must not be parsed in two pieces."""
 
 type _Attributes = dict[str, str | None]
 
@@ -100,7 +98,7 @@ class Reader:
                 anchor = self._first_anchor + len(elements)
                 elements.append(node)
                 yield from self._told(node, tag or "", depth, anchor)
-                child = None if tag in _READ_AT_ONCE else node.first_child
+                child = None if tag in READ_AT_ONCE else node.first_child
             elif tag in _PLAIN:
                 yield depth, _PLAIN[tag], "", self._first_anchor + len(elements), "", ""
                 elements.append(node)
@@ -135,7 +133,7 @@ class Reader:
             state = f" [level={attributes.get('aria-level') or tag.removeprefix('h')}]"
         elif role in nodes.CONTROLS:
             name, state, text = self._control(node, tag, role, attributes)
-        elif role in (UNSEEN, VERBATIM) or tag in _READ_AT_ONCE:
+        elif role in (UNSEEN, VERBATIM) or tag in READ_AT_ONCE:
             text = f" {node.text(separator=' ')} " if tag == "svg" else node.text() or node.inner_html or ""
         elif role in nodes.PHRASES or role == BREAK:
             text = f" {alternative} " if (alternative := attributes.get("alt")) else " "
@@ -157,9 +155,11 @@ class Reader:
             message = self._named_by(attributes.get("aria-errormessage") or attributes.get("aria-describedby"))
             states += [f'description="{message}"'] if message else []
         name, value = self._label(attributes), attributes.get("value") or ""
-        text = node.text() if tag in _READ_AT_ONCE else ""
+        text = node.text() if tag in READ_AT_ONCE else ""
         if tag in ("input", "select", "textarea"):
-            name = name or self._label_around(node, attributes) or attributes.get("placeholder") or ""
+            hint = attributes.get("placeholder") or ""
+            name = name or self._label_around(node, attributes) or hint
+            states += [f'placeholder="{one_line(hint, _NAME_CHARS)}"'] if hint not in name else []
             if field := attributes.get("name") or attributes.get("id"):
                 states.insert(0, f"name={one_line(field, _NAME_CHARS)}")
             if role in nodes.TICKS:
@@ -210,7 +210,7 @@ def _role(tag: str, attributes: _Attributes) -> str:
     role = attributes.get("role") or ""
     if tag == "input" and role not in nodes.CONTROLS:
         return _INPUTS.get((attributes.get("type") or "").lower(), "textbox")
-    if role not in _ARIA_ROLES or _READ_AT_ONCE.get(tag) == UNSEEN:
+    if role not in _ARIA_ROLES or READ_AT_ONCE.get(tag) == UNSEEN:
         role = _TOLD.get(tag) or _PLAIN.get(tag, SPAN)
     if role in nodes.DIALOGS or role in nodes.NOTICES:
         is_hidden = (

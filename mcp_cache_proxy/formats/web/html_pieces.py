@@ -8,17 +8,19 @@ import html
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from mcp_cache_proxy.formats.web import nodes
-from mcp_cache_proxy.formats.web.html_nodes import UNBROKEN_TAGS, Reader
+from mcp_cache_proxy.formats.web.html_limits import FORMATTING_TAGS, MAX_DEPTH
+from mcp_cache_proxy.formats.web.html_nodes import READ_AT_ONCE, Reader
 from mcp_cache_proxy.formats.web.nodes import HEADING_LEVELS, TERM_LEVEL, Node
+from mcp_cache_proxy.formats.web.selectors import Step
 from mcp_cache_proxy.formats.web.stretches import STRETCH_CHARS, Stretch
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-MAX_DEPTH = 2000
 ANCHORS_A_PIECE = 2**32
 
 _REOPENED = "data-mcp-cache-reopened"
@@ -27,19 +29,14 @@ _CUTS = [
     re.compile(rf"<(?:{tags})[\s>]", re.IGNORECASE) for tags in ("tr|article|section", "li|option", "div|p|h[1-6]")
 ]
 """Where a piece may start, the best first."""
+_LINK = re.compile(r"<a\s")
+"""For a page of cards that are links, where every block starts inside one."""
 _CUT_WINDOW_CHARS = 4000
+_UNBROKEN = {*READ_AT_ONCE, *FORMATTING_TAGS, "a"}
+"""No piece ends inside these. The parser mends misplaced formatting tags by moving what came before."""
 _TAG = re.compile(r"<[^<>]*+>")
 _ADDED_WORDS = " ".join((*nodes.CONTROLS, *nodes.REGIONS))
 """Reading may add these to the page's own."""
-
-
-class Step(NamedTuple):
-    """An element, as its parent tells it from the others."""
-
-    tag: str
-    id: str
-    number: int
-    """Among its siblings of that tag; 0 if it has none."""
 
 
 class _Open(NamedTuple):
@@ -66,6 +63,7 @@ class Parsed:
         self.reopened = self.tree.css(f"[{_REOPENED}]") if opened else []
         self._levels = {node.mem_id: level for level, node in enumerate(self.reopened)}
         self.still_open = [] if is_last else _last_descendants(self.tree)
+        self._still_open = {node.mem_id for node in self.still_open}
         self._steps: dict[int, Step] = {}
         self._reader: Reader | None = None
 
@@ -109,7 +107,7 @@ class Parsed:
             if child.is_element_node and child.mem_id not in self._levels:
                 counts[tag := child.tag or ""] += 1
                 numbered.append((child, tag, counts[tag]))
-        goes_on = any(each.mem_id == parent.mem_id for each in self.still_open)
+        goes_on = parent.mem_id in self._still_open
         for child, tag, number in numbered:
             self._steps[child.mem_id] = Step(tag, child.id or "", number if counts[tag] > 1 or goes_on else 0)
         return counts
@@ -128,7 +126,7 @@ class Piece(Stretch):
             opening = "<!doctype html>" if self._page.lstrip()[:9].lower() == "<!doctype" else ""
             opening += "".join(f"<{each.step.tag} {_REOPENED}>" for each in self._opened)
         is_last = self.end == len(self._page)
-        text = f"{opening}{self.source}{'' if is_last else f'<!--{_END}-->'}"
+        text = f"{opening}{self.source}{'' if is_last else f' <!--{_END}-->'}"
         return Parsed(text, self._number * ANCHORS_A_PIECE + 1, self._opened, is_last)
 
     def nodes(self) -> Iterable[Node]:
@@ -152,11 +150,8 @@ class Piece(Stretch):
         tree = parsed.tree
         self._top_level = next((level for level in HEADING_LEVELS if tree.tags(f"h{level}")), TERM_LEVEL)
         self._has_rows = bool(tree.tags("tr")) or self.holds(('"row"', "'row'", "=row"))
-        growing = [
-            level + 1
-            for level, node in enumerate(parsed.reopened)
-            if _has_new_child(node, parsed.reopened[level + 1 :][:1])
-        ]
+        pairs = enumerate(zip_longest(parsed.reopened, parsed.reopened[1:]), 1)
+        growing = [depth for depth, (node, inner) in pairs if _has_new_child(node, inner)]
         self._least_depth, self.first_depth = min(growing, default=0), max(growing, default=0)
 
 
@@ -167,7 +162,7 @@ def in_pieces(page: str) -> tuple[list[Piece], Counter[str]]:
     opened: list[_Open] = []
     start, size = 0, STRETCH_CHARS
     while start < len(page):
-        piece = Piece(page, start, _cut(page, start + size), len(pieces), opened)
+        piece = Piece(page, start, _cut(page, start + size, is_retry=size > STRETCH_CHARS), len(pieces), opened)
         parsed = piece.parse()
         chain = parsed.still_open or _last_descendants(parsed.tree)
         if len(chain) > MAX_DEPTH:
@@ -177,14 +172,14 @@ def in_pieces(page: str) -> tuple[list[Piece], Counter[str]]:
         if piece.end < len(page):
             *elements, end = chain
             tags = [element.tag for element in elements]
-            if end.comment_content != _END or "body" not in tags or UNBROKEN_TAGS.intersection(tags):
+            if end.comment_content != _END or "body" not in tags or not _UNBROKEN.isdisjoint(tags):
                 size = 2 * (piece.end - start)  # The cut was in a script, a comment or the like.
                 continue
             children = [parsed.count_children(element) for element in elements]
             opened = [_Open(parsed.step(each), counts) for each, counts in zip(elements, children, strict=True)]
         piece.survey(parsed)
         pieces.append(piece)
-        ids += count_ids(parsed.tree)
+        ids.update(count_ids(parsed.tree))
         start, size = piece.end, STRETCH_CHARS
     return pieces, ids
 
@@ -194,8 +189,8 @@ def count_ids(tree: LexborHTMLParser) -> Counter[str]:
     return Counter((node.id or "").lower() for node in tree.css("[id]"))
 
 
-def _cut(page: str, least: int) -> int:
-    for cut in _CUTS:
+def _cut(page: str, least: int, is_retry: bool) -> int:
+    for cut in (_LINK, *_CUTS) if is_retry else _CUTS:
         if found := cut.search(page, least, least + _CUT_WINDOW_CHARS):
             return found.start()
     following = re.compile(r"<[a-zA-Z]").search(page, least)
@@ -211,6 +206,6 @@ def _last_descendants(tree: LexborHTMLParser) -> list[LexborNode]:
     return chain
 
 
-def _has_new_child(parent: LexborNode, reopened: Sequence[LexborNode]) -> bool:
+def _has_new_child(parent: LexborNode, reopened: LexborNode | None) -> bool:
     last = parent.last_child
-    return last is not None and all(last.mem_id != each.mem_id for each in reopened)
+    return last is not None and (reopened is None or last.mem_id != reopened.mem_id)

@@ -18,6 +18,8 @@ _OUTLINED_STRETCHES = 2
 """Of each kind that the outline of a large page looks for."""
 _TOP_LEVELS = 2
 _SOUGHT_CHARS = 40
+_FEW_NODES = 20
+"""Finding a node's context takes a scan of the page."""
 
 
 class Page(Rendering):
@@ -72,7 +74,8 @@ class Page(Rendering):
     def read(self, address: Address) -> Sequence[Passage]:
         if isinstance(address, Name):
             return super().read(address)
-        return [self._in_context(place, nodes) for place, nodes in self.select(address)]
+        selected = list(self.select(address))
+        return [self._node(place, nodes, in_context=len(selected) <= _FEW_NODES) for place, nodes in selected]
 
     def read_all(self) -> str:
         unseen = next((start for start, trail in self.sections() if trail == (UNSEEN_TRAIL,)), None)
@@ -104,14 +107,14 @@ class Page(Rendering):
         chosen = with_context(self.stretches, wanted)
         if len(chosen) > len(self.stretches) // 2:
             return self
-        return _Extract(self, nodes_of(self.stretches, chosen) if chosen else ())
+        return _Extract(self, lambda: nodes_of(self.stretches, chosen) if chosen else ())
 
-    def _in_context(self, place: Address, nodes: Sequence[Node]) -> Passage:
-        """A heading stands for its section, a row has its header, and a piece of a flat page has its line."""
-        alone, role = _Extract(self, nodes), nodes[0][1] if nodes else ""
+    def _node(self, place: Address, nodes: Sequence[Node], in_context: bool) -> Passage:
+        """In context a heading stands for its section, a row has its header, and a flat page's text has its line."""
+        alone, role = _Extract(self, lambda: nodes), nodes[0][1] if nodes else ""
         first_line, _, others = alone.body.partition("\n")
         heads = role in ("heading", "term")
-        if first_line and (heads or role == "row" or (self.is_flat and not others)):
+        if in_context and first_line and (heads or role == "row" or (self.is_flat and not others)):
             for start in self._lines_starting(first_line[:_SOUGHT_CHARS]):
                 if self.locator(self.line_at(start)) == place:
                     found = self.section(self.passage_at(start)) if heads else self.around(start)
@@ -133,14 +136,14 @@ class _Extract(Rendering):
 
     has_gaps = True
 
-    def __init__(self, page: Page, nodes: Iterable[Node]) -> None:
+    def __init__(self, page: Page, nodes: Callable[[], Iterable[Node]]) -> None:
         super().__init__(page.text)
         self.in_place_of(page)
         self._page, self._nodes = page, nodes
         self.name, self.handle_kind, self.is_flat = page.name, page.handle_kind, page.is_flat
 
     def nodes(self) -> Iterable[Node]:
-        return self._nodes
+        return self._nodes()
 
     def address_of(self, anchor: Anchor, text: str) -> Address:
         return self._page.address_of(anchor, text)

@@ -8,27 +8,29 @@ from mcp_cache_proxy.formats.web.nodes import TARGET, Node
 _NODE = re.compile(
     r"""
     \n(\ *+)-\ ('?+)([\w/-]++)                       # - role, in single quotes if YAML needs them
-    (?:\ "([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)")?+        # "name"
+    (?:\ "([^"\\\n]*+(?:\\.[^"\\\n]*+)*+)"           # "name"
+      |\ (/.*?/)(?=\ \[|'?:|'?$))?+                  # /name/, which has no quotes
     ((?:\ \[(?!ref=)[^\]\n]*+\])*+)                  # [checked]
     (?:\ \[ref=([^\]\n]*+)\])?+
     ((?:\ \[[^\]\n]*+\])*+)                          # [cursor=pointer]
     '?+:?+\ ?+(.*)                                   # : text
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.MULTILINE,
 )
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)")
+_BRACKETS = ("(", "()", "([")
 _SURROGATES = range(0xD800, 0xE000)
 _CLOSING, _OPENING = ".,;:)]!?", ("(", "[")
 
 
 def nodes(text: str) -> Iterator[Node]:
     last_role = last_text = ""
-    for indent, quote, role, name, before, ref, after, said in _NODE.findall("\n" + text):
+    for indent, quote, role, name, slashed, before, ref, after, said in _NODE.findall("\n" + text):
         if said and said[0] == '"':
             said = said.rstrip()[1:-1]
             if "\\" in said:
                 said = _ESCAPE.sub(_unescaped, said)
-        if name:
+        if name := name or slashed:
             if quote:
                 name = name.replace("''", "'")
             if "\\" in name:
@@ -40,7 +42,7 @@ def nodes(text: str) -> Iterator[Node]:
                 (said[0] in _CLOSING and not said[1:2].isalnum())
                 or last_text.endswith(_OPENING)
                 # A signature is spans with nothing between them: `str.`, `strip`, `(`.
-                or (last_role == "generic" and (said == "(" or (role == "generic" and _is_qualifier(last_text))))
+                or (last_role == "generic" and (said in _BRACKETS or (role == "generic" and _is_qualifier(last_text))))
             )
             last_role, last_text = role, said
             said = said if is_joined else " " + said

@@ -46,9 +46,7 @@ class Rendering(Sectioned):
 
     @cached_property
     def body(self) -> str:
-        body = "".join(self.written.pieces)
-        self.written.pieces.clear()
-        return body
+        return self.written.body
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
         return self.written.sections
@@ -85,7 +83,7 @@ class Rendering(Sectioned):
         controls, anchors = self.written.controls, self.written.anchors
         following = bisect_right(controls, offset, key=attrgetter("end"))
         for control in controls[following : following + 1]:
-            if control.start <= offset and control.role in CONTROLS and control.anchor:
+            if control.start <= offset and control.anchor and self._stands_alone(control):
                 return self.place_of(control)
         line = min(self.line_at(offset), len(anchors) - 1)
         return self.address_of(anchors[line] if anchors else "", self.body[offset : offset + _OWNER_CHARS])
@@ -116,10 +114,23 @@ class Rendering(Sectioned):
             return super().show(index, focus, room, taken)._replace(header=arrangement.header)
         return self._row_passage(arrangement, number, self.excerpt(box.start, box.end, focus))
 
+    def is_shown_along(self, later: int, index: int) -> bool:
+        return super().is_shown_along(later, index) and self.layout.starts[later] not in self.written.rules
+
+    def named_controls(self, index: int) -> Iterable[tuple[str, str]]:
+        return [(box.role, box.name) for box in self._named_in(index)]
+
+    def header_at(self, offset: int) -> str:
+        return found[0].header if (found := self._row_at(offset)) else ""
+
+    def _named_in(self, index: int) -> list[Box]:
+        low, high = self.layout.starts[index : index + 2]
+        return [box for box in self.controls_in(low, high) if box.name and box.start >= low]
+
     def match(self, index: int, focus: Focus, size: int) -> tuple[int, int]:
         """A control that the query names goes before the same words in a sentence."""
         low, high = self.layout.starts[index : index + 2]
-        named = [box for box in self.controls_in(low, high) if box.role in CONTROLS and box.name and box.start >= low]
+        named = [box for box in self._named_in(index) if self._stands_alone(box)]
         best = focus.score(self.body[low:high]) if named else 0
         for box in named:
             text = self.body[box.start : box.end]
@@ -196,7 +207,14 @@ class Rendering(Sectioned):
         ]
 
     def units(self) -> Sequence[str]:
-        return self.with_asides(0, len(self.body), self.asides_in(0, len(self.body))).split("\n")
+        """The lines. Where their links lead comes last, since a long line is cut."""
+        asides = self.asides_in(0, len(self.body))
+        lines = self.with_asides(0, len(self.body), (each for each in asides if each.link_start is None)).split("\n")
+        targets: dict[int, list[str]] = {}
+        for aside in asides:
+            if aside.link_start is not None:
+                targets.setdefault(bisect_right(self._line_starts, aside.at) - 1, []).append(aside.text)
+        return [line + "".join(targets.get(number, ())) for number, line in enumerate(lines)]
 
     def owner(self, unit: int) -> str:
         """A line that is only a control belongs to the item that it is about."""
@@ -213,6 +231,12 @@ class Rendering(Sectioned):
             starts.append(start)
         return starts
 
+    def _stands_alone(self, control: Box) -> bool:
+        """A link in a sentence or a cell is a part of that."""
+        return control.role in CONTROLS or (
+            control.role == "link" and self.body[control.start - 1] == self.body[control.end] == "\n"
+        )
+
     def _title(self, grid: Grid) -> str:
         """Its name, or its caption, or the heading above it."""
         caption = self.body[grid.box.start : grid.rows[0].box.start].strip()
@@ -220,7 +244,7 @@ class Rendering(Sectioned):
 
     def _row_passage(self, arrangement: Arrangement, number: int, text: str) -> Passage:
         box = arrangement.row(number).box
-        covers = range(self.passage_at(box.start), self.passage_at(box.end - 1) + 1)
+        covers = range(self.passage_at(box.start), self.passage_at(box.end) + 1)
         shown = text + arrangement.misfit(number)
         return Passage(self.place_of(box), shown, covers, arrangement.header, self.trail(covers[0]))
 
@@ -228,13 +252,13 @@ class Rendering(Sectioned):
         grids = self.written.grids
         last = bisect_right(grids, offset, key=lambda grid: grid.box.start) - 1
         grid = grids[last] if last >= 0 else None
-        while grid and grid.box.end <= offset:
+        while grid and grid.box.end < offset:
             grid = grid.outer
         if not grid or not (arrangement := self._arrangement(grid)) or not arrangement.is_data:
             return None
         row = grid.rows[max(bisect_left(grid.rows, offset + 1, key=lambda row: row.box.start) - 1, 0)]
         number = arrangement.row_numbers.get(row.box.start)
-        return (arrangement, number) if number is not None and row.box.start <= offset < row.box.end else None
+        return (arrangement, number) if number is not None and row.box.start <= offset <= row.box.end else None
 
     def _arrangement(self, grid: Grid) -> Arrangement | None:
         if id(grid) not in self._arrangements and any(row.cells for row in grid.rows):

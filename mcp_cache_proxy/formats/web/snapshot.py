@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 
 from mcp_cache_proxy.documents.address import Address, Handle, Lines, Name
 from mcp_cache_proxy.documents.part import Passage
@@ -79,16 +80,15 @@ class Snapshot(Page):
     def select(self, address: Address) -> Iterable[tuple[Address, Sequence[Node]]]:
         if not isinstance(address, Handle):
             return []
-        handle = re.escape(address.value)
-        is_devtools = self.handle_kind == "uid"
-        for found in re.finditer(rf"uid={handle}\b" if is_devtools else rf" \[ref={handle}\]", self.text):
-            start = self.text.rfind("\n", 0, found.start()) + 1
-            line = self.text[start : found.end()]
+        text, end = self.text, 0
+        mark = f"uid={address.value}" if self.handle_kind == "uid" else f" [ref={address.value}]"
+        while (found := text.find(mark, end)) >= 0:
+            start, end = text.rfind("\n", 0, found) + 1, text.find("\n", found) + 1 or len(text)
             # The page's own text may hold what looks like a handle.
-            if next(self.nodes_in(line), (None,) * 4)[3] == address.value:
-                end = self.next_no_deeper(len(line) - len(line.lstrip(" ")), found.end(), len(self.text))
-                nodes = list(self.nodes_in(self.text[start : end or len(self.text)]))
-                return [(Handle(self.handle_kind, address.value), nodes)]
+            for depth, _, _, anchor, _, _ in islice(self.nodes_in(text[start:end]), 1):
+                if anchor == address.value:
+                    held = text[start : self.next_no_deeper(depth, found, len(text)) or len(text)]
+                    return [(Handle(self.handle_kind, address.value), list(self.nodes_in(held)))]
         return []
 
     def describe(self, seen: Rendering, room: int) -> str:
@@ -145,5 +145,5 @@ class _Lines(Stretch):
 
     def may_hold_rows(self) -> bool:
         if not self._snapshot.is_flat:
-            return self.holds((" row ", " row\n", " row:", "'row "))
+            return self.holds(("cell", "columnheader", "rowheader"))
         return any(run.count("\n") > LEAST_CELLS for run in self.source.split(" heading "))

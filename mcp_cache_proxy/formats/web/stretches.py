@@ -45,11 +45,14 @@ class Stretch:
 
 def with_context(stretches: Sequence[Stretch], wanted: Collection[int]) -> list[int]:
     """With the earlier stretches in which their ancestors start, and those with the headings above them."""
-    chosen, depth, level = [], 0, 0
+    chosen: list[int] = []
+    depth = level = 0
     for number in reversed(range(max(wanted, default=-1) + 1)):
         stretch = stretches[number]
         has_heading = level > 1 and stretch.top_level < level
         if number in wanted or has_heading or stretch.reaches_above(depth):
+            if number not in wanted and chosen[-1] > number + 1 and stretches[number + 1].may_hold_rows():
+                chosen.append(number + 1)  # A table's header may go on there.
             chosen.append(number)
             depth = stretch.first_depth
             level = TERM_LEVEL if number in wanted else min(level, stretch.top_level)

@@ -15,6 +15,7 @@ _WRAPPERS = PHRASES | {nodes.SPAN, "generic", "paragraph"}
 """Inside a control, they only carry its text."""
 _LABELLED = nodes.FIELDS | nodes.TICKS
 _SHOWN_STATES = re.compile(r" \[(?:selected|expanded|checked|pressed|disabled|invalid)[^\]]{0,20}\]")
+_UNSHOWN_STATES = re.compile(r" \[(?:cursor=pointer|active|focused)\]")
 _PERMALINKS = ("Permalink to ", "Direct link to ")
 _TITLE_CHARS, _REGION_NAME_CHARS = 200, 60
 _CARD_LEAD_CHARS, _CARD_DEPTH = 300, 8
@@ -70,6 +71,8 @@ class Walk:
         for script in self._unseen:
             writer.open_section(-1, UNSEEN_TRAIL, writer.length, script.anchor)
             writer.add_line(" ".join(script.value.split()), script.anchor)
+        writer.body = "".join(writer.pieces)
+        writer.pieces.clear()
         return writer
 
     def _close(self, depth: int) -> Box:
@@ -99,6 +102,8 @@ class Walk:
         match note.role:
             case nodes.TARGET if top.role == "link":
                 top.value = note.value
+            case "/placeholder" if self._control:
+                self._control.state += f' [placeholder="{note.value.strip()}"]'
             case nodes.UNSEEN:
                 self._unseen.append(note)
             case nodes.BREAK if top.in_sentence and not (note.value and (top.role == "paragraph" or self._is_long())):
@@ -131,6 +136,7 @@ class Walk:
         if box.role == "separator":
             self._writer.close_sections(TERM_LEVEL)
             self._writer.start_passage(box.start)
+            self._writer.rules.add(box.start)
         elif box.role == "definition":
             self._definitions, self._terms_in_a_row = self._definitions + 1, 0
         if box.name:
@@ -145,14 +151,19 @@ class Walk:
             self._close_span(box)
             writer.words.append(" ")
             return
-        if box.state:
-            self._write_state(box)
-        self._end_line(box)
-        box.end = writer.length
+        self._finish_line(box)
         if box.term_level:
             writer.close_sections(box.term_level)
         if box.role == "definition":
             self._definitions -= 1
+
+    def _finish_line(self, box: Box) -> None:
+        """A block ends before its line break, so that its handle is shown on its own last line."""
+        writer = self._writer
+        if box.state:
+            self._write_state(box)
+        self._end_line(box)
+        box.end = max(writer.length - 1, box.start)
 
     def _open_span(self, box: Box) -> None:
         writer = self._writer
@@ -170,11 +181,15 @@ class Walk:
         if box.state or box.role == "link":
             self._write_state(box)
         box.end, self._label = writer.flush(), ""
+        if box.start < box.end == writer.line_start:  # A block in it has ended the line.
+            box.end -= 1
 
     def _write_state(self, box: Box) -> None:
         writer = self._writer
         if box.role == "link" or CLICKABLE in box.state:
-            box.name, box.end = box.name or writer.text_of(box), writer.flush()
+            box.name = box.name or writer.text_of(box)
+            if not box.name:  # Its handle must stand beside something.
+                writer.words.append(f" {box.role}")
             writer.controls.append(box)
         if box.state and box.state != CLICKABLE:
             writer.words += _SHOWN_STATES.findall(box.state)
@@ -207,7 +222,8 @@ class Walk:
         self._control, self._label, box.value = None, box.name if box.role in nodes.TICKS else "", text
         box.start = writer.flush()
         name = f' "{box.name}"' if box.name else ""
-        writer.words.append(f" {box.role}{name}{box.state.replace(CLICKABLE, '')}{text and ': '}{text} ")
+        state = box.state and _UNSHOWN_STATES.sub("", box.state)
+        writer.words.append(f" {box.role}{name}{state}{text and ': '}{text} ")
         box.end = writer.flush()
         writer.controls.append(box)
 
@@ -221,9 +237,7 @@ class Walk:
         writer, parent = self._writer, box.parent or box
         if not (title := writer.text_of(box).lstrip("# ")):
             writer.words.append(title := box.name)
-        if CLICKABLE in box.state:
-            self._write_state(box)
-        self._end_line(box)
+        self._finish_line(box)
         title = one_line(title, _TITLE_CHARS).strip("¶#§\u200b ")
         if not title or (writer.sections and writer.sections[-1][0] > box.start):
             return
@@ -255,7 +269,7 @@ class Walk:
             writer.open_regions += 1
             name = f'{box.role} "{clip(box.name, _REGION_NAME_CHARS)}"' if box.name else box.role
             writer.open_section(0, name, box.start, box.anchor)
-        if box.role in nodes.DIALOGS or box.role in nodes.NOTICES or box.name:
+        if box.role in nodes.DIALOGS or box.role in nodes.NOTICES or box.name or box.value:
             writer.words.append(f'{box.role} "{box.name}": ' if box.name else f"{box.role}: ")
         writer.words.append(box.value)
 
@@ -276,7 +290,7 @@ class Walk:
     def _close_table(self, box: Box) -> None:
         self._close_block(box)
         self._grids.pop()
-        self._writer.start_passage(box.end)
+        self._writer.start_passage(self._writer.length)
 
     def _open_row(self, box: Box) -> None:
         self._start_line(box)

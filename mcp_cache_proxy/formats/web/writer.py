@@ -5,10 +5,11 @@ from msgspec import Struct
 from mcp_cache_proxy.documents.part import Trail
 from mcp_cache_proxy.documents.sections import Nesting
 from mcp_cache_proxy.formats.web.nodes import Anchor
+from mcp_cache_proxy.support.wording import clip
 
 _LEVELS_A_REGION = 1000
 """Added to the levels inside a region, so that no heading in it ends one outside."""
-_MOST_PIECES = 200
+_NAME_CHARS = 400
 """Enough for any name, and it keeps nested boxes from being read over and over."""
 
 
@@ -59,11 +60,15 @@ class Writer:
         self.words: list[str] = []
         """Text of the present line that `flush` has yet to take, with any white space."""
         self.pieces: list[str] = []
+        self.body = ""
+        """The pieces, once all are written."""
         self.length = self.line_start = 0
         self.anchors: list[Anchor] = []
         """Of each line."""
         self.sections: list[tuple[int, Trail]] = []
         self.section_anchors: dict[int, Anchor] = {}
+        self.rules: set[int] = set()
+        """The offsets at which a line is drawn across the page."""
         self.headings: list[Heading] = []
         self.regions: list[Box] = []
         """Landmarks, dialogs and notices."""
@@ -89,9 +94,11 @@ class Writer:
         return self.length
 
     def text_of(self, box: Box) -> str:
-        """What has been written since the box was opened."""
-        self.flush()
-        return "".join(self.pieces[box.first_piece : box.first_piece + _MOST_PIECES]).strip()
+        """What has been written since the box was opened, as far as a name needs it."""
+        if self.flush() - box.start <= _NAME_CHARS:
+            return "".join(self.pieces[box.first_piece :]).strip()
+        opening = self.pieces[box.first_piece : box.first_piece + _NAME_CHARS]
+        return clip("".join(piece[:_NAME_CHARS] for piece in opening).strip(), _NAME_CHARS)
 
     def end_line(self, anchor: Anchor) -> None:
         if self.flush() > self.line_start:

@@ -3,8 +3,9 @@
 from selectolax.lexbor import LexborNode, SelectolaxError
 
 from mcp_cache_proxy.documents.document import Document
-from mcp_cache_proxy.formats.web.html import Html, matching
+from mcp_cache_proxy.formats.web.html import Html
 from mcp_cache_proxy.formats.web.html_pieces import Parsed
+from mcp_cache_proxy.formats.web.selectors import matching
 from mcp_cache_proxy.search.page import Hit, Measure, Page, Request, fill_page
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.wording import clip, stack
@@ -18,7 +19,7 @@ def search(document: Document, request: Request) -> Page:
     if not pages:
         raise UserError(f"This result is {document.main.name}, not HTML. Search it by keywords or /regex/.")
     try:
-        found = [(page, parsed, element) for page, parsed in pages for element in matching(parsed, request.query)]
+        found = [(page, parsed, element) for page, parsed in pages for element in matching(parsed.tree, request.query)]
     except SelectolaxError:
         raise UserError('Not a valid CSS selector. Examples: form, h2 > a, input[name="email"]') from None
     shown = max(min(len(found) - request.offset, request.limit or _MEASURE.usual_hits), 1)
