@@ -4,13 +4,26 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
-from functools import cache
+from typing import Literal, NamedTuple
 
 type Plain = dict[str, str]
 """The cells that are not spelled as JSON and ISO 8601 would spell them, each with that spelling."""
 
 EXACT_DIGITS = 15
 """So many survive in a float."""
+
+
+class Times(NamedTuple):
+    kind: Literal["date", "timestamp", "time"]
+    plain: Plain
+    in_utc: bool = False
+    """Whether several zones were turned into UTC. Times of one zone stay as their clock shows them."""
+
+
+class _Parts(NamedTuple):
+    day: str
+    clock: str | None
+    zone: str
 
 
 class Ambiguous(ValueError):
@@ -50,8 +63,9 @@ _DAY = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _CLOCK = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,9})?)?"
 _ZONE = r" ?(?:Z|[A-Z]{3,4}|[-+][0-9]{2}(?::?[0-9]{2})?)(?: UTC)?"
 _DAY_FORMATS = (
-    *("%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%b/%Y", "%d-%b-%Y"),
-    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%b %d, %Y", "%B %d, %Y", "%a, %d %b %Y", "%a %b %d %Y"),
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"),
+    *("%d/%b/%Y", "%d-%b-%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%b %d, %Y", "%B %d, %Y"),
+    *("%a, %d %b %Y", "%a %b %d %Y"),
 )
 # Git puts the year after the clock.
 _OTHER_TIME = rf"""(?x)
@@ -125,17 +139,14 @@ def _fit_64_bits(cells: Collection[str]) -> bool:
     return max(map(len, cells)) < len(str(2**63)) or all(abs(int(cell)) < 2**63 for cell in cells)
 
 
-def read_times(cells: Collection[str]) -> tuple[str, Plain, bool] | None:
-    """`date`, `timestamp` or `time`; the plain spellings; and whether several zones were turned into UTC.
-
-    Times of one zone stay as their clock shows them. None if these distinct cells are no times.
-    """
+def read_times(cells: Collection[str]) -> Times | None:
+    """None if these distinct cells are no times. Raises Ambiguous."""
     if all_match(_DAY, cells):
-        return ("date", {}, False) if _all_parse(date.fromisoformat, cells) else None
+        return Times("date", {}) if _all_parse(date.fromisoformat, cells) else None
     if all_match(_CLOCK, cells):
-        return ("time", {}, False) if _all_parse(time.fromisoformat, cells) else None
+        return Times("time", {}) if _all_parse(time.fromisoformat, cells) else None
     if all_match(rf"{_DAY}(?:[T ]{_CLOCK}(?:(?<![T ]..:..)Z)?)?", cells):
-        return ("timestamp", {}, False) if _all_parse(datetime.fromisoformat, cells) else None
+        return Times("timestamp", {}) if _all_parse(datetime.fromisoformat, cells) else None
     readings = list(_other_times(cells))
     if len(readings) > 1 and readings[0] != readings[1]:
         raise Ambiguous(min(cells), "may have its day or its month first")
@@ -149,20 +160,22 @@ def _all_parse(parse: Callable[[str], object], cells: Collection[str]) -> bool:
         return False
 
 
-def _other_times(cells: Collection[str]) -> Iterator[tuple[str, Plain, bool]]:
+def _other_times(cells: Collection[str]) -> Iterator[Times]:
     """One reading for each spelling of the day that fits every cell."""
-    if not all_match(_OTHER_TIME, cells):
-        return
-    split = re.compile(_OTHER_TIME).fullmatch
-    for day_format in ("%Y-%m-%d", *_DAY_FORMATS):
-        day_of = cache(lambda text, day_format=day_format: date.strptime(text, day_format).isoformat())
-        with suppress(ValueError, OverflowError):
-            parts = {
-                cell: (day_of(found["day"] + (found["year"] or "")), _clock(found), (found["zone"] or "").strip())
-                for cell in cells
-                if (found := split(cell))
-            }
-            yield _plain_times(parts)
+    parts = {}
+    for cell, found in zip(cells, map(re.compile(_OTHER_TIME).fullmatch, cells), strict=True):
+        if not found:
+            return
+        parts[cell] = _Parts(found["day"] + (found["year"] or ""), _clock(found), (found["zone"] or "").strip())
+    days = {each.day for each in parts.values()}
+    for day_format in _DAY_FORMATS:
+        if _punctuation(day_format) == _punctuation(min(days)):
+            with suppress(ValueError, OverflowError):
+                yield _plain_times(parts, {day: date.strptime(day, day_format).isoformat() for day in days})
+
+
+def _punctuation(day: str) -> str:
+    return re.sub(r"[%\w]+ *", "_", day)
 
 
 def _clock(found: re.Match[str]) -> str | None:
@@ -174,18 +187,16 @@ def _clock(found: re.Match[str]) -> str | None:
     return f"{hours:02}:{rest}"
 
 
-def _plain_times(parts: dict[str, tuple[str, str | None, str]]) -> tuple[str, Plain, bool]:
-    """From each cell's day, clock and zone. Raises ValueError."""
-    if not any(clock for _, clock, _ in parts.values()):
-        return "date", {cell: day for cell, (day, _, _) in parts.items()}, False
-    zones = {zone for _, clock, zone in parts.values() if clock}
-    plain = {}
+def _plain_times(parts: dict[str, _Parts], iso_days: dict[str, str]) -> Times:
+    """Raises ValueError."""
+    if not (zones := {each.zone for each in parts.values() if each.clock}):
+        return Times("date", {cell: iso_days[each.day] for cell, each in parts.items()})
+    plain, in_utc = {}, len(zones) > 1
     for cell, (day, clock, zone) in parts.items():
-        clock = clock or "00:00"
-        if len(zones) > 1:
-            offset = "Z" if zone in ("", "UTC", "GMT") else zone.removesuffix(" UTC")
-            moment = datetime.fromisoformat(f"{day}T{clock}{offset}").astimezone(UTC).replace(tzinfo=None)
+        local = f"{iso_days[day]}T{clock or '00:00'}"
+        if in_utc and zone not in ("", "UTC", "GMT"):
+            moment = datetime.fromisoformat(local + zone.removesuffix(" UTC")).astimezone(UTC).replace(tzinfo=None)
         else:
-            moment = datetime.fromisoformat(f"{day}T{clock}")
+            moment = datetime.fromisoformat(local)
         plain[cell] = moment.isoformat()
-    return "timestamp", plain, len(zones) > 1
+    return Times("timestamp", plain, in_utc)

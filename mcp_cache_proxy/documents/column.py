@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from decimal import Decimal
 from itertools import chain
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -118,8 +118,7 @@ def _spelled(distinct: set[str], glance: set[str], declared: Kind | None) -> Col
                 spellings.check_nothing_is_lost(distinct)
             return ColumnType("integer" if are_whole else "number", gaps | plain)
         if times := spellings.read_times(distinct):
-            kind, plain, in_utc = times
-            return ColumnType(cast(Kind, kind), gaps | plain, in_utc=in_utc)
+            return ColumnType(times.kind, gaps | times.plain, in_utc=times.in_utc)
         _check_for_near_misses(distinct, glance or distinct)
     except Ambiguous as doubt:
         return ColumnType("text", odd_cell=doubt.cell, reason=doubt.reason)

@@ -24,6 +24,8 @@ RESERVED = frozenset(_KEYWORDS.split())
 _NAME_CHARS = 80
 _LEAST_ROOM = 160
 """A table is described in no less, or not at all."""
+_SPARE_CHARS = 60
+"""So much more is taken for the fields of structs, such as `name.common`."""
 _MOST_GROUPS = 60
 """A column with more distinct values is no category."""
 
@@ -66,12 +68,14 @@ def describe(name: str, table: Table, room: int) -> str:
     if sample is not table:
         facts.append(f"columns as in a sample of {len(sample.rows):,}")
     label = f"{name} ({', '.join(filter(None, facts))})"
+    columns = list(islice(columns_of(table, 0), room))
     # Every column's name matters more than the fields inside any one.
-    for depth in (2, 1, 0):
-        columns = list(islice(columns_of(table, depth), room))
-        if len(label) + len(", ".join(columns)) <= room:
-            break
-    return listing(label, columns, len(sample.names), room + _LEAST_ROOM // 4, ", ") or label
+    spare = max(room - len(label) - len(", ".join(columns)), _SPARE_CHARS)
+    for depth in (1, 2):
+        for at, fuller in enumerate(islice(columns_of(table, depth), len(columns))):
+            if (more := len(fuller) - len(columns[at])) <= spare:
+                columns[at], spare = fuller, spare - more
+    return listing(label, columns, len(sample.names), room + 2 * _SPARE_CHARS, ", ") or label
 
 
 def columns_of(table: Table, depth: int) -> Iterator[str]:

@@ -13,9 +13,12 @@ from mcp_cache_proxy.documents.cells import EXACT_DIGITS
 from mcp_cache_proxy.documents.column import ColumnType, Kind, type_of
 from mcp_cache_proxy.support.jsontext import Buffer
 
-_SAMPLE_CELLS = 40_000
-_SAMPLE_BYTES = 400_000
-"""A summary reads about so much of a table: some 20 ms of work."""
+_SAMPLE_CELLS = 2000
+_SAMPLE_BYTES = 40_000
+"""A summary reads about so much of a table, which takes a millisecond or two."""
+_LEAST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS = 20, 250
+_GOLDEN_RATIO = 0.6180339887
+"""Its multiples spread evenly, and do not fall into step with rows that repeat."""
 
 # A Decimal keeps a number's spelling: 12.50 stays 12.50.
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
@@ -68,8 +71,11 @@ class Table:
     @cached_property
     def sample(self) -> Table:
         """Evenly spread rows, few enough for a summary. A small table is its own sample."""
-        step = self._sample_step()
-        return self if step <= 1 else self._every(step)
+        wanted, total = self._sample_size(), len(self.rows)
+        if total <= 2 * wanted:
+            return self
+        picked = sorted({int(number * _GOLDEN_RATIO % 1 * total) for number in range(wanted)})
+        return self._of_rows([self.rows[at] for at in picked])
 
     @property
     def size(self) -> int:
@@ -101,11 +107,11 @@ class Table:
     def _columns(self) -> Sequence[Sequence[Any]]:
         return list(zip_longest(*self.rows))
 
-    def _sample_step(self) -> int:
-        return len(self.rows) * len(self.names) // _SAMPLE_CELLS
+    def _sample_size(self) -> int:
+        return min(max(_SAMPLE_CELLS // max(len(self.names), 1), _LEAST_SAMPLE_ROWS), _MOST_SAMPLE_ROWS)
 
-    def _every(self, step: int) -> Table:
-        return Table(self.names, self.rows[::step], types=self._details.get("types", {}))
+    def _of_rows(self, rows: list[Any]) -> Table:
+        return Table(self.names, rows, types=self._details.get("types", {}))
 
 
 class Records(Table):
@@ -144,11 +150,11 @@ class Records(Table):
     def _columns(self) -> Sequence[Sequence[Any]]:
         return list(zip_longest(*(row if type(row) is list else [row] for row in self._decoded)))
 
-    def _sample_step(self) -> int:
-        return min(sum(map(len, self.rows)) // _SAMPLE_BYTES, len(self.rows))
+    def _sample_size(self) -> int:
+        return _SAMPLE_BYTES * len(self.rows) // max(sum(map(len, self.rows)), 1) + 1
 
-    def _every(self, step: int) -> Table:
-        return Records(self.rows[::step], self._given_names, types=self._details.get("types", {}))
+    def _of_rows(self, rows: list[Any]) -> Table:
+        return Records(rows, self._given_names, types=self._details.get("types", {}))
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

@@ -119,5 +119,5 @@ class _Written(Table):
                 cells += more
         self._read |= wanted
 
-    def _every(self, step: int) -> Table:
-        return Table(self.names, self._splitter.rows(self.rows[::step]))
+    def _of_rows(self, rows: list[Any]) -> Table:
+        return Table(self.names, self._splitter.rows(rows))

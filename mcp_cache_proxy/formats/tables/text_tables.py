@@ -16,8 +16,8 @@ from mcp_cache_proxy.formats.tables.layout import Layout
 from mcp_cache_proxy.formats.tables.outline import values_of
 from mcp_cache_proxy.support.wording import clip, one_line, stack
 
-_HEAD_CHARS = 100_000
-"""A text with no table in so much is not split into lines."""
+_LONG_CHARS, _HEAD_CHARS = 500_000, 200_000
+"""A long text is not split into lines unless its head has a table."""
 _LEAST_ROW_ROOM = 600
 _OWNER_CHARS = 60
 _LEAST_SHARE, _LEAST_SHARE_AMONG_HEADINGS = 0.5, 0.85
@@ -39,7 +39,7 @@ class TextTables(Part):
 
     @classmethod
     def recognise(cls, text: str) -> tuple[int, int, Self] | None:
-        if len(text) > _HEAD_CHARS and not any(layouts_in(text[:_HEAD_CHARS].split("\n")[:-1])):
+        if len(text) > _LONG_CHARS and not any(layouts_in(text[:_HEAD_CHARS].split("\n")[:-1])):
             return None
         lines = text.split("\n")
         layouts = list(layouts_in(lines))

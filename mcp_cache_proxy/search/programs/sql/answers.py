@@ -11,7 +11,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from mcp_cache_proxy.documents.document import Document
-from mcp_cache_proxy.documents.schema import columns_of, why_text
+from mcp_cache_proxy.documents.schema import columns_of, sql_name, why_text
 from mcp_cache_proxy.documents.table import Table, encode, unique_names
 from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Request, fill_page
 from mcp_cache_proxy.search.programs.sql.catalog import Catalog, listing_of
@@ -20,11 +20,11 @@ from mcp_cache_proxy.search.programs.sql.notices import notices
 from mcp_cache_proxy.search.programs.sql.rows import Source, csv_line, spelled
 from mcp_cache_proxy.search.programs.sql.statement import Statement
 from mcp_cache_proxy.support.errors import UserError
-from mcp_cache_proxy.support.wording import clip, stack
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _MOST_STATEMENTS = 20
 _MOST_NOTICES = 8
-_ERROR_CHARS = 400
+_ERROR_CHARS, _NAME_CHARS = 400, 80
 _ROWS = Measure("row", "rows", usual_hits=200, usual_chars=6000, chars_each=1000, least_chars=1500)
 _LIMITED_ROWS = _ROWS._replace(usual_hits=2000, usual_chars=20_000)
 """A statement with a LIMIT has said how many rows it wants."""
@@ -117,7 +117,7 @@ class _Run:
             if (table := self._table(path)) is not None:
                 self._tables[path] = table
             elif len(path) > 1 or path[0] not in statement.own_tables:
-                cause = self._missing.get(path[0]) or f"There is no table {clip('.'.join(path), 80)}."
+                cause = self._missing.get(path[0]) or f"There is no table {clip('.'.join(path), _NAME_CHARS)}."
                 raise UserError(f"{cause}\n{listing_of(self._catalogs)}")
         needs_all = statement.reads_unnamed_columns
         for table in self._tables.values():
@@ -206,7 +206,15 @@ class _Run:
             *(_first_of(odd) if is_about_text else ()),
             hint,
             listing_of(self._catalogs) if is_about_a_name or is_about_text else "",
+            *(_rarer_columns(".".join(path), table) for path, table in self._tables.items() if is_about_a_name),
         )
+
+
+def _rarer_columns(name: str, table: Table) -> str:
+    """Those that are in no row of the sample, and so in no listing."""
+    known = set(table.sample.names)
+    rarer = [clip(sql_name(each), _NAME_CHARS) for each in table.names if each not in known]
+    return listing(f"Some rows of {name} also have", rarer, len(rarer), _ERROR_CHARS, ", ")
 
 
 def _as_typed(name: str) -> str:

@@ -19,8 +19,8 @@ class _Lines(Table):
     def cells(self, column: int) -> list[object]:
         return list(self.rows if column else range(1, len(self.rows) + 1))
 
-    def _sample_step(self) -> int:
-        return 1
+    def _sample_size(self) -> int:
+        return len(self.rows)
 
 
 class Catalog:

@@ -113,6 +113,13 @@ def test_an_error_about_a_name_or_a_type_lists_the_tables(statement, cause):
     assert "t (500 rows): id integer, state text, zip text, total number, note text" in str(raised.value)
 
 
+def test_an_error_also_names_the_columns_that_the_sample_lacks():
+    asked = Asked(json.dumps([{"n": n} | ({"rare": 1} if n == 1 else {}) for n in range(30_000)]))
+    with pytest.raises(UserError, match="Some rows of t also have: rare"):
+        asked.sql("select rar from t")
+    assert asked.value("select count(rare) from t") == 1
+
+
 def test_show_tables():
     assert [(row["name"], row["rows"]) for row in Asked(ORDERS).rows("show tables")] == [("t1", 500), ("lines", 501)]
 
