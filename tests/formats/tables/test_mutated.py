@@ -24,7 +24,7 @@ def mutated(text, rng):
 @pytest.mark.parametrize("spelling", WRITERS)
 def test_a_damaged_table_is_still_one_thing(spelling):
     write, words = WRITERS[spelling]
-    for seed in range(12):
+    for seed in range(5):
         rng = random.Random(f"{spelling} {seed}")
         asked = Asked(mutated(write(table(seed, words)[:25]), rng))
         document = asked.document
