@@ -9,8 +9,10 @@ from mcp_cache_proxy.formats.tables import aligned, delimited, ruled, toon
 from mcp_cache_proxy.formats.tables.judging import set_aside_what_is_no_row
 from mcp_cache_proxy.formats.tables.layout import Layout
 
-MOST_LINES_BETWEEN = 30
+_MOST_LINES_BETWEEN = 30
 """A table is looked for so far below the top, and below the one before. Blank lines do not count."""
+_MOST_LINES_TO_EVIDENT_ROWS = 1000
+_EVIDENT_ROWS = 5
 
 _FINDERS = (toon.table_at, ruled.table_at, delimited.table_at, aligned.table_at)
 _TITLE_CHARS = 80
@@ -19,7 +21,8 @@ _TITLE_LINES = 3
 
 def layouts_in(lines: Sequence[str]) -> Iterator[Layout]:
     at = floor = passed = 0
-    while at < len(lines) and passed <= MOST_LINES_BETWEEN:
+    most_passed = _MOST_LINES_TO_EVIDENT_ROWS if _has_rows_inside(lines) else _MOST_LINES_BETWEEN
+    while at < len(lines) and passed <= most_passed:
         if not lines[at].strip():
             at += 1
         elif layout := next(filter(None, (table_at(lines, at) for table_at in _FINDERS)), None):
@@ -27,6 +30,16 @@ def layouts_in(lines: Sequence[str]) -> Iterator[Layout]:
             at, floor, passed = layout.end, layout.end, 0
         else:
             at, passed = at + 1, passed + 1
+
+
+def _has_rows_inside(lines: Sequence[str]) -> bool:
+    """Whether some lines in the second half of the text have the same delimiters, as rows do."""
+    stretches = (lines[at : at + _EVIDENT_ROWS] for at in (len(lines) // 2, len(lines) * 3 // 4))
+    return any(
+        len(counts := {line.count(mark) for line in stretch}) == 1 and min(counts) > 1
+        for stretch in stretches
+        for mark in ",;\t|│"
+    )
 
 
 def tables_in(text: str, first_line: int) -> list[Table]:

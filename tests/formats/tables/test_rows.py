@@ -100,6 +100,12 @@ def test_two_tables_of_one_width_are_two(between):
     assert [(table.names[0], len(table.rows)) for table in tables] == [("name", 40), ("staff", 21)]
 
 
+def test_tables_are_found_after_long_prose():
+    prose = "The van left the yard.\n" * 40
+    shops = SHOPS + lines("shop {0},south,4".format, 400)
+    assert [len(table.rows) for table in Asked(f"{prose}\n{shops}\n{prose}\n{shops}").document.tables] == [440, 440]
+
+
 NO_TABLES = {
     "one comma a paragraph": lines(lambda n: f"The van left the yard, with crate {n}.\n", 60),
     "short sentences": lines(lambda n: "Yes, sir.", 60),

@@ -148,7 +148,7 @@ class _Run:
             if "INTERVAL" in types:  # Python's own would turn months into days.
                 casts = (f"#{at}::varchar" if each == "INTERVAL" else f"#{at}" for at, each in enumerate(types, 1))
                 relation = relation.project(", ".join(casts))
-            likeliest = [_behind(sources, name.lower(), statement.names_behind(at)) for at, name in enumerate(names)]
+            likeliest = [_behind(sources, statement, at, name.lower()) for at, name in enumerate(names)]
 
             def values(row: Sequence[Any]) -> list[Any]:
                 cells = zip(row, types, likeliest, strict=True)
@@ -222,8 +222,11 @@ def _as_typed(name: str) -> str:
     return re.sub(r'"(\w+)"\(', r"\1(", name).replace("count_star()", "count(*)")
 
 
-def _behind(sources: Sequence[Source], name: str, names: set[str]) -> list[Source]:
+def _behind(sources: Sequence[Source], statement: Statement, position: int, name: str) -> list[Source]:
     """Those that a column of the answer may have come from, the likeliest first."""
+    if statement.is_computed(position):
+        return []
+    names = statement.names_behind(position)
     named = [source for source in sources if source.path[-1] in names]
     likely = named or [source for source in sources if name in source.path or names & set(source.path)]
     return sorted(likely or sources, key=lambda source: name not in source.path)

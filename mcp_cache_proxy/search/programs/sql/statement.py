@@ -59,9 +59,11 @@ class Statement:
 
     def names_behind(self, position: int) -> set[str]:
         """Those that go into a column of the answer, where that is evident."""
-        items = self._root.get("select_list", ())
-        is_evident = position < len(items) and all(item["type"] != "STAR" for item in items)
-        return _names_in(items[position]) if is_evident else set()
+        return _names_in(self._item(position))
+
+    def is_computed(self, position: int) -> bool:
+        """Whether a column of the answer is evidently computed, and so is no cell."""
+        return _function(self._item(position)) in ("sum", "avg", "round")
 
     def ranked_names(self) -> set[str]:
         """Of the columns that are sorted or compared as they are, without a cast."""
@@ -105,6 +107,10 @@ class Statement:
     @property
     def _last_names(self) -> set[str]:
         return set(map(_column, self._of_type("COLUMN_REF")))
+
+    def _item(self, position: int) -> Json:
+        items: list[Json] = self._root.get("select_list", [])
+        return items[position] if position < len(items) and all(item["type"] != "STAR" for item in items) else {}
 
     def _of_type(self, kind: str) -> list[Json]:
         return [node for node in self._nodes if node.get("type") == kind]
