@@ -11,7 +11,7 @@ from mcp_cache_proxy.formats.web.nodes import BREAK, CONTROLS, PHRASES, SPAN, TA
 _QUOTED = r"""
     "( [^"]*+ (?: "(?! \Z | \ [a-z]++ (?: =" | \Z | \ [a-z]++ (?:[=\ ]|\Z) ) ) [^"]*+ )*+ ) "?+
 """
-_NODE = re.compile(rf"(\S*+) \ ?+ (\w*+) \ ?+ (?:{_QUOTED})? (.*)", re.VERBOSE | re.DOTALL)
+_NODE = re.compile(rf"(\S{{0,40}}+) \ ?+ (\w*+) \ ?+ (?:{_QUOTED})? (.*)", re.VERBOSE | re.DOTALL)
 _ATTRIBUTE = re.compile(rf"\ ?+ ([a-z]++) (?: = {_QUOTED} )?", re.VERBOSE)
 _WITHOUT_UID = re.compile(r' *+(?:ignored|"([^"]*+)")')
 _ROLES = {
@@ -31,8 +31,8 @@ _STATES = frozenset(
     ("checked", "selected", "pressed", "expanded", "disabled", "required", "readonly", "invalid", "focused", "level")
 )
 _INLINE = PHRASES | {"link"}
-_OPTIONS = ("--", "\\")
-"""How the terms in a manual start."""
+_OPENINGS = ("--", "\\", *"$€£¥")
+"""How prices start, and the terms in a manual."""
 _PLURALS = ("s", "s ", "s.", "s,")
 """After a word in markup, these go on with it."""
 
@@ -89,7 +89,7 @@ def _with_breaks(stream: Iterable[Node]) -> Iterator[Node]:
         depth, role, name, anchor, _, text = node
         if role in _INLINE:
             if text := text or name:
-                if _may_end(last) and (text[0].isalnum() or text.startswith(_OPTIONS)) and text[:2] not in _PLURALS:
+                if _may_end(last) and (text[0].isalnum() or text.startswith(_OPENINGS)) and text[:2] not in _PLURALS:
                     yield depth, BREAK, "", anchor, "", ""
                 last = text
         elif role != TARGET:

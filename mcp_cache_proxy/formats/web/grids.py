@@ -22,7 +22,7 @@ _MOST_COLUMNS = 200
 """No span reaches further, so that a few bytes cannot stand for millions of cells."""
 _SORT_MARKS = "▲▼△▽↑↓⇅↕ "
 _LEAST_JUDGED_ROWS = 3
-_QUOTED_CHARS = 60
+_QUOTED_CHARS, _HEADER_CHARS = 60, 600
 _RARE = 10
 """Rows are rare if fewer than one in so many is like them."""
 
@@ -66,9 +66,8 @@ class Arrangement:
     @cached_property
     def header(self) -> str:
         """As it is printed above rows."""
-        if any(self.names):
-            return " | ".join(self.names)
-        return "\n".join(" | ".join(map(self._name, row.cells)) for row in self._rows[: self._header_rows])
+        marked = (map(self._name, row.cells) for row in self._rows[: self._header_rows])
+        return clip("\n".join(map(" | ".join, [self.names] if any(self.names) else marked)), _HEADER_CHARS)
 
     @cached_property
     def row_numbers(self) -> dict[int, int]:
@@ -84,7 +83,7 @@ class Arrangement:
         if count in (1, self.width):
             return ""
         if self._knows_spans:
-            return f" (with merged cells spelled out: {' | '.join(self._texts(number))})"
+            return f" (with merged cells spelled out: {clip(' | '.join(self._texts(number)), _HEADER_CHARS)})"
         return f" ({count} cells for {self.width} columns)"
 
     def table(self, title: str, address_of: Callable[[Box], Address], has_refs: bool) -> Table:

@@ -55,6 +55,7 @@ _TOLD = {
     "select": "combobox",
     "iframe": "iframe",
     "label": TEXT,
+    "sup": "superscript",
     **READ_AT_ONCE,
 }
 _INPUTS = {
@@ -135,6 +136,9 @@ class Reader:
             name, state, text = self._control(node, tag, role, attributes)
         elif role in (UNSEEN, VERBATIM) or tag in READ_AT_ONCE:
             text = f" {node.text(separator=' ')} " if tag == "svg" else node.text() or node.inner_html or ""
+        elif tag == "sup":  # 2^10 is not 210.
+            first = node.first_child
+            text = "^" if first and (first.text_content or "")[:1].isdigit() else ""
         elif role in nodes.PHRASES or role == BREAK:
             text = f" {alternative} " if (alternative := attributes.get("alt")) else " "
         elif role == "iframe":
@@ -155,7 +159,7 @@ class Reader:
             message = self._named_by(attributes.get("aria-errormessage") or attributes.get("aria-describedby"))
             states += [f'description="{message}"'] if message else []
         name, value = self._label(attributes), attributes.get("value") or ""
-        text = node.text() if tag in READ_AT_ONCE else ""
+        text = node.text(separator=" ") if tag in READ_AT_ONCE else ""
         if tag in ("input", "select", "textarea"):
             hint = attributes.get("placeholder") or ""
             name = name or self._label_around(node, attributes) or hint

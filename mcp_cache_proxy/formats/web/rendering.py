@@ -57,7 +57,12 @@ class Rendering(Sectioned):
             if control.role == "link" and control.value:
                 asides.append(Aside(control.end, f" ({clip(control.value, _TARGET_CHARS)})", control.start))
             if self.handle_kind and control.anchor:
-                asides.append(Aside(control.end, f" [{self.handle_kind}={control.anchor}]"))
+                handle = f"[{self.handle_kind}={control.anchor}]"
+                # A row or a card must not seem to lend its handle to the last thing in it.
+                is_around = control.role not in CONTROLS and not control.is_span
+                asides.append(
+                    Aside(control.end, f" (clickable {control.role} {handle})" if is_around else f" {handle}")
+                )
         return asides
 
     def controls_in(self, low: int, high: int) -> Sequence[Box]:

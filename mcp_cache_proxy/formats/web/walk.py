@@ -11,7 +11,7 @@ from mcp_cache_proxy.support.wording import clip, one_line
 UNSEEN_TRAIL = "not shown on the page"
 
 _SENTENCES = frozenset(("paragraph", "term", "heading", "caption", "row"))
-_WRAPPERS = PHRASES | {nodes.SPAN, "generic", "paragraph"}
+_WRAPPERS = PHRASES | {nodes.SPAN, "generic", "paragraph", "group"}
 """Inside a control, they only carry its text."""
 _LABELLED = nodes.FIELDS | nodes.TICKS
 _SHOWN_STATES = re.compile(r" \[(?:selected|expanded|checked|pressed|disabled|invalid)[^\]]{0,20}\]")
@@ -48,7 +48,7 @@ class Walk:
                 top = self._close(depth)
             if self._control:
                 if role in _WRAPPERS:
-                    self._gathered.append(text or name)
+                    self._gathered.append(text or name or (" " if role in ("paragraph", "group") else ""))
                     continue
                 if not role.startswith("/"):
                     self._write_control(self._control)
@@ -189,7 +189,7 @@ class Walk:
         if box.role == "link" or CLICKABLE in box.state:
             box.name = box.name or writer.text_of(box)
             if not box.name:  # Its handle must stand beside something.
-                writer.words.append(f" {box.role}")
+                writer.words.append(f" {box.role} ")
             writer.controls.append(box)
         if box.state and box.state != CLICKABLE:
             writer.words += _SHOWN_STATES.findall(box.state)
@@ -269,11 +269,13 @@ class Walk:
             writer.open_regions += 1
             name = f'{box.role} "{clip(box.name, _REGION_NAME_CHARS)}"' if box.name else box.role
             writer.open_section(0, name, box.start, box.anchor)
-        if box.role in nodes.DIALOGS or box.role in nodes.NOTICES or box.name or box.value:
+        if box.role in nodes.DIALOGS or box.role in nodes.NOTICES or box.name or (box.role == "form" and box.value):
             writer.words.append(f'{box.role} "{box.name}": ' if box.name else f"{box.role}: ")
         writer.words.append(box.value)
 
     def _close_region(self, box: Box) -> None:
+        if self._writer.length == box.start and "".join(self._writer.words).strip() == f"{box.role}:":
+            self._writer.words.clear()  # Pages keep empty ones ready for their messages.
         self._close_block(box)
         if box.role in nodes.REGIONS:
             self._writer.close_sections(0)
