@@ -10,10 +10,10 @@ import contextlib
 import hashlib
 import itertools
 import os
-import threading
 import time
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import Literal
 
 from mcp_cache_proxy.reuse.answers import VALIDATED_SECONDS, Answer, Question, Tag, Validator
 from mcp_cache_proxy.reuse.memory import MAX_ENTRIES
@@ -31,14 +31,18 @@ class StoredAnswers:
         self._store, self._scope, self._ledger_seconds = store, scope, max(longest_seconds, VALIDATED_SECONDS)
         self._ledger_id, self._shared, self._own = (f"call_{scope}{kind}" for kind in "0ab")
         self._saves = itertools.count()
-        self.tidying = threading.Lock()
 
     def stamp(self, tags: frozenset[Tag]) -> str:
         # An unreachable store reports no marks, but raises over the token. So the token is read last.
         marks = [self._mark(name) for name in self._names(tags)]
         return _stamp(self._token(), marks)
 
-    def find(self, question: Question, held: Answer | None, stamp: str) -> Answer | None:
+    def look(self, question: Question, held: Answer | None, across_runs: bool) -> tuple[str, Answer | None]:
+        """The current stamp, and any stored answer that is better than the one held."""
+        stamp = self.stamp(question.tags) if across_runs else ""
+        return stamp, self._find(question, held, stamp)
+
+    def _find(self, question: Question, held: Answer | None, stamp: str) -> Answer | None:
         """A stored answer that is newer than the one held, or the held one with its result."""
         with contextlib.suppress(Gone, Damaged, KeyError):
             if held and not held.shared:
@@ -46,7 +50,7 @@ class StoredAnswers:
                 return replace(held, result=self._store.read(held.stored_id)) if wanted else None
             if not question.shared:
                 return None
-            entry = self._store.get(self.shared_id(question.key), renew=False)
+            entry = self._store.get(self._shared_id(question.key), renew=False)
             notes = entry.notes
             if notes["stamp"] != stamp or (held and held.result and held.received_at >= entry.created_at):
                 return None
@@ -68,13 +72,14 @@ class StoredAnswers:
         return None
 
     def save(self, answer: Answer, result: bytes, server: str) -> str:
+        """Gives the answer's id in the store."""
         if not answer.shared:
             entry = self._entry(self._own + os.urandom(12).hex(), result, answer.keep_seconds, {}, answer, server)
             self._store.put(entry, result)
             return entry.id
         notes = {"stamp": answer.stamp, "tags": " ".join(self._names(answer.tags)), "digest": _digest(result)}
         notes |= answer.validator._asdict() if answer.validator else {}
-        entry = self._entry(self.shared_id(answer.key), result, answer.keep_seconds, notes, answer, server)
+        entry = self._entry(self._shared_id(answer.key), result, answer.keep_seconds, notes, answer, server)
         self._store.delete(entry.id)
         self._store.put(entry, result)
         return entry.id
@@ -85,13 +90,31 @@ class StoredAnswers:
             for entry in self._store.entries(self._shared)[MAX_ENTRIES - _TRIM_EVERY :]:
                 self._store.delete(entry.id)
 
-    def void(self, tag: Tag) -> None:
+    def forget(self, key: str) -> None:
+        self._store.delete(self._shared_id(key))
+
+    def discard(self, stored_ids: list[str]) -> None:
+        for stored_id in stored_ids:
+            self._store.delete(stored_id)
+
+    def count(self, own: list[Answer]) -> int:
+        """How many of these, and of the shared ones, still hold."""
+        return sum(answer.stamp == self.stamp(answer.tags) for answer in own) + len(self.sweep())
+
+    def invalidate(self, tag: Tag) -> int:
+        """How many shared answers had this tag."""
+        before = self.sweep()
+        self.void(tag)
+        return len(before - self.sweep())
+
+    def void(self, tag: Tag) -> Literal[True]:
         """From now on, no proxy of this scope gives an answer with this tag that was asked for earlier."""
         if tag == Tag():
             self._store.delete(self._ledger_id)
         else:
             with contextlib.suppress(Gone):
                 self._store.attach(self._ledger_id, self.conceal(*tag), os.urandom(8))
+        return True
 
     def sweep(self) -> set[str]:
         """Delete the shared answers that are void, and give the ids of the others."""
@@ -105,7 +128,7 @@ class StoredAnswers:
                 self._store.delete(entry.id)
         return live
 
-    def shared_id(self, key: str) -> str:
+    def _shared_id(self, key: str) -> str:
         return self._shared + self.conceal(key)
 
     def conceal(self, *texts: str) -> str:

@@ -20,6 +20,7 @@ STATS_TOOL = tool("cache_stats", "Hits and misses of the call cache.", {}, {})
 
 BAD_TTL = "cache_ttl must be a number of seconds, from 0 up. Repeat the call with cache_ttl=0, or without."
 BAD_INVALIDATION = "invalidate_cache takes url, tool, both, or nothing to drop every cached answer."
+STORE_FAILED = "Dropped for this run. The store has failed, so other runs may reuse them until it is back."
 NONE_MATCHES = (
     "No cached answer matches. Give the whole URL and the tool's own name, or call invalidate_cache() for all."
 )

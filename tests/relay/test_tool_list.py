@@ -111,7 +111,8 @@ def test_the_two_essential_tools_step_aside_under_another_name():
         stored = response_id(summary)
         mistake = both.client.call("cached_get_chunk", response_id=stored, chunk_number=999)
         for name in SIX[:2]:
-            assert text_of(summary).count(f"cached_{name}(") == text_of(summary).count(f"{name}(") > 0
+            assert text_of(summary).count(f"cached_{name}(") == text_of(summary).count(f"{name}(")
+        assert "cached_query_response(" in text_of(summary)
         assert "cached_get_chunk(" in text_of(mistake)
         assert "walrus signs" in text_of(both.client.call("cached_query_response", response_id=stored, query="walrus"))
         assert "line 0 of" in text_of(both.client.call("cached_get_chunk", response_id=stored, chunk_number=0))

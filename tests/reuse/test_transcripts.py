@@ -3,7 +3,8 @@
 import pytest
 
 from mcp_cache_proxy.relay.chain import ToClient, ToServer
-from mcp_cache_proxy.relay.stages.reuse.work import Announce, Forget, Look, Probe, Save
+from mcp_cache_proxy.relay.stages.reuse.work import Probe
+from mcp_cache_proxy.relay.stored_answers import StoredAnswers
 from mcp_cache_proxy.reuse import memory
 from mcp_cache_proxy.reuse.answers import Validator
 from mcp_cache_proxy.transport.origin import Finding
@@ -88,18 +89,19 @@ def test_a_failed_live_call_ends_the_shared_answer_before_it_is_told():
     play = reusing("fetch=5m", reuse_across_runs=True)
     play.finish(*play.client(call(1, "fetch")), ("stamp", None))
     (save,) = play.server(reply(1, PAGE))
-    assert isinstance(save, Save)
+    assert save.method is StoredAnswers.save
     play.finish(save, "call_1")
     play.finish(*play.client(call(2, "fetch", cache_ttl=0)), ("stamp", None))
     (forget,) = play.server(reply(2, FAILURE))
-    assert isinstance(forget, Forget)
+    assert forget.method is StoredAnswers.forget
     assert play.finish(forget, None) == [ToClient(reply(2, FAILURE))]
 
 
 def test_a_write_waits_for_the_read_before_it():
     play, read, write = reusing("fetch=5m", reuse_across_runs=True), call(1, "fetch"), call(2, "save")
     (look,) = play.client(read)
-    assert (type(look), kinds(play.client(write))) == (Look, [Announce])
+    (announcement,) = play.client(write)
+    assert (look.method, announcement.method) == (StoredAnswers.look, StoredAnswers.void)
     assert play.finish(look, ("stamp", None)) == [ToServer(read), ToServer(write)]
 
 

@@ -11,7 +11,8 @@ from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.messages import RequestId
 from mcp_cache_proxy.relay.chain import Call, Log, Reply, Stage
 from mcp_cache_proxy.relay.stages.reuse.order import Order
-from mcp_cache_proxy.relay.stages.reuse.work import CountHit, Discard, Forget, Look, Probe, Save, Tidy
+from mcp_cache_proxy.relay.stages.reuse.work import CountHit, Probe, in_store
+from mcp_cache_proxy.relay.stored_answers import StoredAnswers
 from mcp_cache_proxy.reuse import wording
 from mcp_cache_proxy.reuse.answers import VALIDATED_SECONDS, Answer, Failure, Question, Tag, Validator
 from mcp_cache_proxy.reuse.decision import FLIGHT_SECONDS, Decision, decide
@@ -68,7 +69,7 @@ class Replays(Stage):
 
         if across_runs or (held and held.result is None):
             self._order.reserve(call)
-            self.session.start(Look(question, held, across_runs), looked)
+            self.session.start(in_store(StoredAnswers.look, question, held, across_runs), looked)
         else:
             self._decide(call, question, held, "")
 
@@ -101,7 +102,7 @@ class Replays(Stage):
                 self._call_off(flight, messages.cancellation(flight.call.id))
         if discarded := self.memory.discarded:
             self.memory.discarded = []
-            self.session.start(Discard(discarded))
+            self.session.start(in_store(StoredAnswers.discard, discarded))
 
     def request(self, call: Call) -> None:
         self._make_way(call)
@@ -168,6 +169,8 @@ class Replays(Stage):
         self._order.release(call)
         if decision is Decision.JOIN and flight:
             flight.waiting.append(call)
+            if not flight.call.sent:  # A refresh now stands for this call.
+                self._order.reserve(flight.call)
         elif decision is Decision.BACK_OFF and failure:
             self.counts["back_offs"] += 1
             self.outer.reply(call, Reply.refusing(call, wording.back_off(failure, now, question.can_force)))
@@ -261,19 +264,19 @@ class Replays(Stage):
             self.memory.saved(answer, stored_id)
             if answer.shared:  # Once the client has it, so has the next run.
                 deliver()
-                self.session.start(Tidy(after_write=False))
+                self.session.start(in_store(StoredAnswers.trim))
 
         assert answer.result
         self.memory.put(answer)
         if not answer.shared:
             deliver()
         if answer.shared or len(answer.result) > LARGE_BYTES:
-            self.session.start(Save(answer, answer.result, self.session.server_name), saved)
+            self.session.start(in_store(StoredAnswers.save, answer, answer.result, self.session.server_name), saved)
 
     def _forget(self, question: Question, then: Callable[[], None], is_stored: bool = True) -> None:
         self.memory.remove(question.key)
         if question.shared and is_stored:
-            self.session.start(Forget(question.key), lambda _: then())
+            self.session.start(in_store(StoredAnswers.forget, question.key), lambda _: then())
         else:
             then()
 

@@ -8,7 +8,8 @@ from mcp_cache_proxy.protocol.listing import Tool
 from mcp_cache_proxy.protocol.messages import Message, RequestId, dig, own_result
 from mcp_cache_proxy.relay.chain import Call, Log, Reply, Stage, Timer
 from mcp_cache_proxy.relay.stages.reuse.replays import Replays
-from mcp_cache_proxy.relay.stages.reuse.work import Announce, CountAnswers, Invalidate, Tidy
+from mcp_cache_proxy.relay.stages.reuse.work import in_store
+from mcp_cache_proxy.relay.stored_answers import StoredAnswers
 from mcp_cache_proxy.reuse import urls, wording
 from mcp_cache_proxy.reuse.answers import Question, Tag
 from mcp_cache_proxy.reuse.coverage import CACHE_TTL, CACHE_TTL_ARGUMENT, Circumstances, Coverage, Uncovered, seconds_in
@@ -115,7 +116,7 @@ class WriteWatch(Stage):
         self._replays.drop(Tag())
         self._replays.tidy()
         if self._across_runs and (self._unannounced or self._writes.running(self.session.now)):
-            self.session.start(Announce())
+            self.session.start(in_store(StoredAnswers.void, Tag()))
 
     def _on_tool_call(self, call: Call) -> None:
         tool, ttl = self.session.catalog.tool(call.tool), call.argument(CACHE_TTL)
@@ -193,9 +194,9 @@ class WriteWatch(Stage):
             if self._after_next_announcement:
                 self._announce()
             elif heard:
-                self.session.start(Tidy(after_write=True))
+                self.session.start(in_store(StoredAnswers.sweep))
 
-        self.session.start(Announce(), announced)
+        self.session.start(in_store(StoredAnswers.void, Tag()), announced)
 
     def _tick(self) -> None:
         self._ticking = True
@@ -215,7 +216,7 @@ class WriteWatch(Stage):
             answer(own_result([jsontext.dumps(stats)], failed=False))
 
         if self._across_runs:
-            self.session.start(CountAnswers([kept for kept in held if not kept.shared]), report, call)
+            self.session.start(in_store(StoredAnswers.count, [kept for kept in held if not kept.shared]), report, call)
         else:
             report(None)
 
@@ -227,16 +228,15 @@ class WriteWatch(Stage):
         self._replays.memory.expire(self.session.now)
         own = sum(not kept.shared for kept in self._replays.drop(tag))
 
-        def report(shared: int | UserError | None) -> None:
-            if not isinstance(shared, int):
+        def report(shared: int | None) -> None:
+            if shared is None:
                 self._private = self._unannounced = True
-                text = f"Dropped for this run, but other runs may still reuse them. {shared or ''}"
-                return answer(own_result([text], failed=True))
+                return answer(own_result([wording.STORE_FAILED], failed=True))
             self._replays.counts["invalidations"] += (count := own + shared)
             text = f"Dropped {plural(count, 'cached answer')}." if count or tag == Tag() else wording.NONE_MATCHES
             return answer(own_result([text], failed=False))
 
-        return self.session.start(Invalidate(tag), report) if self._across_runs else report(0)
+        return self.session.start(in_store(StoredAnswers.invalidate, tag), report) if self._across_runs else report(0)
 
 
 def _tag_in(given: object) -> Tag:
