@@ -1,5 +1,6 @@
 """Places in a document. Each prints itself, and `parse` reads that back."""
 
+import contextlib
 import re
 
 from msgspec import Struct
@@ -87,34 +88,44 @@ class InPart(Address, frozen=True):
         return f"part {self.number}" + ("" if self.inner is None else f" {self.inner}")
 
 
-_JSON_STEP = re.compile(r'\.(?P<name>[^\W\d]\w*)|\[(?P<key>\d{1,18}|"(?:[^"\\]|\\.)*+")\]')
-_ELEMENT_STEP = re.compile(r"/(?P<tag>[\w:.-]+)(?:\[(?P<number>\d{1,18})\])?")
+_JSON_STEP = r"""(?x)
+      \. (?P<name> [^\W\d] \w* )
+    | \[ (?P<key> [0-9]{1,18} | " (?: [^"\\] | \\. )*+ " ) \]
+"""
+_ELEMENT_STEP = r"/(?P<tag>[\w:.-]+)(?:\[(?P<number>\d{1,18})\])?"
+_LONGEST_TIME = 50
 
 
 def parse(text: str) -> list[Address]:
     """All that the text may stand for, the likeliest first: `/etc/hosts` is an element's path, or a file's name."""
     text = text.strip()
     if found := re.fullmatch(r"(?s)part (\d{1,9})(?: (.+))?", text):
-        inner = parse(found[2]) if found[2] else [None]
+        inner = _parse_in_part(found[2].strip()) if found[2] else [None]
         return [*(InPart(int(found[1]), address) for address in inner), Name(text)]
+    return _parse_in_part(text)
+
+
+def _parse_in_part(text: str) -> list[Address]:
     if found := re.fullmatch(r"lines? (\d{1,18})(?:-(\d{1,18}))?", text):
-        return [Lines(int(found[1]), int(found[2] or found[1]))]
+        return [Lines(*sorted((int(found[1]), int(found[2] or found[1]))))]
     if found := re.fullmatch(r"(ref|uid)=(\S+)", text):
         return [Handle(found[1], found[2])]
     if text.startswith("$") and (steps := _steps(_JSON_STEP, text[1:])) is not None:
-        return [JsonPath(tuple(step["name"] or _key(step["key"]) for step in steps))]
+        with contextlib.suppress(ValueError):  # A key with an escape that JSON does not have.
+            return [JsonPath(tuple(step["name"] or _key(step["key"]) for step in steps))]
     if steps := _steps(_ELEMENT_STEP, text):
         numbered = tuple((step["tag"], int(step["number"]) if step["number"] else None) for step in steps)
         return [ElementPath(numbered), Name(text)]
-    if found := re.fullmatch(r"([^.]*\d:\d\d(?:\.\d+)?Z?)\.\.(.*\d:\d\d.*)", text):
-        return [TimeSpan(found[1], found[2])]
+    start, _, end = map(str.strip, text.partition(".."))
+    if all(len(time) <= _LONGEST_TIME and re.search(r"\d:\d\d", time) for time in (start, end)):
+        return [TimeSpan(start, end), Name(text)]
     return [Name(text), Selector(tuple(text.split(">")))]
 
 
-def _steps(pattern: re.Pattern[str], text: str) -> list[re.Match[str]] | None:
+def _steps(pattern: str, text: str) -> list[re.Match[str]] | None:
     """The matches that make up the whole text, if they do."""
     steps, at = [], 0
-    while step := pattern.match(text, at):
+    while step := re.compile(pattern).match(text, at):
         steps.append(step)
         at = step.end()
     return steps if at == len(text) else None

@@ -55,8 +55,13 @@ class Searcher:
     def _answer(self, request: Request, progress: Progress) -> Page:
         mode, text = query.parse(request.query, request.mode)
         asked = replace(request, mode=mode, query=text)
+        if mode == "text" and not request.mode and text == request.query:
+            return self._text_or_program(asked, progress)
         if mode == "text":
-            return self._by_words(asked, progress, may_be_a_program=not request.mode and text == request.query)
+            page = self._ranked(self._text_search(asked), asked, progress)
+            if not page.found and (meant := query.program_in(text) or query.parse(text).mode) != "text":
+                page.advice = f"This was a keyword search, as asked. To run it, ask for {meant}."
+            return page
         if request.mode:
             return self._run(asked, progress)
         if mode == "regex" and query.may_be_a_path(request.query):
@@ -89,16 +94,12 @@ class Searcher:
                 page = running.run(self._workers, _run_program, kept, request, over=[self.document], advice=advice)
         return replace(page, mode=request.mode)
 
-    def _by_words(self, request: Request, progress: Progress, may_be_a_program: bool) -> Page:
-        mode = query.program_in(request.query) if may_be_a_program else None
+    def _text_or_program(self, request: Request, progress: Progress) -> Page:
+        mode = query.program_in(request.query)
         if mode and len(request.query) > MOST_KEYWORD_CHARS:
             return self._run(replace(request, mode=mode))
         text = self._text_search(request)
-        if (
-            not mode
-            or text.has_exact_hit
-            or (text.alternatives and all(each.has_exact_hit for each in text.alternatives))
-        ):
+        if not mode or all(each.has_exact_hit for each in text.alternatives or [text]):
             return self._ranked(text, request, progress)
         try:
             page = self._run(replace(request, mode=mode, query=query.as_program(request.query, mode)))

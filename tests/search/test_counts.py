@@ -66,3 +66,8 @@ def test_a_phrase_is_counted_wherever_a_passage_ends(over, phrase):
     rng = random.Random(1)
     text = "".join(f"{'x' * rng.randrange(1, 30)} {phrase} " for _ in range(2000))
     assert over(text)(phrase).headline.startswith("2,000 exact matches")
+
+
+def test_words_inside_others_are_counted_as_that_however_many(over):
+    text = "".join(f"{word}\n\n{'x ' * 200}\n\n" for word in ["art", "arts", *["start"] * 300])
+    assert over(text)("art").headline == "1 exact match; 300 inside longer words; 1 near (all the words)."

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import random
-import time
 
 import pytest
 
@@ -16,10 +15,9 @@ from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.sentences import sentences_of
 from mcp_cache_proxy.support.cancellation import Cancellation, Cancelled
 from mcp_cache_proxy.support.errors import UserError
+from tests.support.growth import GROWTH, assert_linear
 from tests.support.payloads import payload
 
-GROWTH, MOST_SLOWDOWN, NOISE_SECONDS = 8, 24, 0.05
-"""Quadratic work would take 64 times as long."""
 UNITS = [
     "*",
     "* ",
@@ -42,15 +40,6 @@ UNITS = [
     "\u0301",
     "期",
 ]
-
-
-def assert_linear(work, size):
-    def cpu_seconds(size):
-        started = time.thread_time()
-        work(size)
-        return time.thread_time() - started
-
-    assert cpu_seconds(GROWTH * size) < MOST_SLOWDOWN * cpu_seconds(size) + NOISE_SECONDS
 
 
 def search(text, query, mode=None, **options):

@@ -1,11 +1,14 @@
 """Every place that a summary or a reply prints is an address, in every format."""
 
+import contextlib
 import json
+import random
 import re
 
 import pytest
 
 from mcp_cache_proxy import ResultCache
+from mcp_cache_proxy.support.errors import UserError
 from tests.support.fixtures import SAMPLES
 from tests.support.payloads import FORMATS, payload
 
@@ -47,3 +50,29 @@ def test_every_place_in_a_summary_or_a_reply_is_taken(over, kind, tmp_path):
     places = {place for text in texts for place in re.findall(PLACE, text)}
     own = set(re.findall(r"line \d+", "".join(TEXTS[kind])))
     assert not [place for place in places - own if not ask(f"read: {place}").hits]
+
+
+PIECES = [
+    *"$.[]\"'\\/|*?>#:,-·›… \0",
+    "part ",
+    "line ",
+    "lines ",
+    "ref=",
+    "uid=",
+    "e1",
+    "0",
+    "1",
+    "9" * 20,
+    "..",
+    "10:00",
+    "²",
+]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_no_typing_breaks_read_or_a_search(over, kind):
+    ask, rng = over(payload(kind, 3000)), random.Random(kind)
+    for typed in ["part 1 " * 1400, *("".join(rng.choices(PIECES, k=rng.randint(1, 7))) for _ in range(150))]:
+        for mode in ("read", "text"):
+            with contextlib.suppress(UserError):
+                assert ask(typed, mode).render(), typed

@@ -124,3 +124,7 @@ def test_a_path_is_not_taken_for_a_regex_in_silence(over):
     assert "4417" in found and "cabin" not in found and "regex: /bin/su" in found
     assert "Run as the regex bin" in over("the cabin is locked")("/bin/su").render()
     assert not over("the cabin is locked")("/bin/i").notice
+
+
+def test_a_program_searched_as_text_on_request_says_so(over):
+    assert over("nothing here")(".orders[] | .id", "text").advice.endswith("To run it, ask for jq.")

@@ -145,3 +145,7 @@ def test_changes_come_from_the_store_and_a_section_may_be_called_so(over):
 def test_all_has_every_part(over):
     text = over(payload("json", 3000), payload("log", 3000))("read: all").render()
     assert text.count("chargeback") == 2
+
+
+def test_context_lines_widen_lines(over):
+    assert over(ROWS)("read: line 7", context_lines=1).render() == "▸ lines 6-8\n6: row 6\n7: row 7\n8: row 8"

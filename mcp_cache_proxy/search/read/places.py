@@ -24,8 +24,8 @@ class Finding(NamedTuple):
 
 
 class Places:
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, context_lines: int = 0) -> None:
+        self._document, self._context_lines = document, context_lines
 
     def find(self, typed: str) -> Finding | None:
         addresses = self._readings(typed)
@@ -61,7 +61,15 @@ class Places:
         return text.count("\n") + (not text.endswith("\n"))
 
     def _readings(self, typed: str) -> list[Address]:
-        return list(dict.fromkeys(readings(typed, lambda: self.line_count)))
+        return [*map(self._widened, dict.fromkeys(readings(typed, lambda: self.line_count)))]
+
+    def _widened(self, address: Address) -> Address:
+        match address:
+            case Lines(first, last):
+                return Lines(max(first - self._context_lines, 1), last + self._context_lines)
+            case InPart(number, Lines() as lines):
+                return InPart(number, self._widened(lines))
+        return address
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:

@@ -32,7 +32,7 @@ class _Text(NamedTuple):
 
 
 def search(document: Document, request: Request, links: Links) -> Page:
-    reading = _Reading(document, links)
+    reading = _Reading(document, links, request.context_lines or 0)
     reading.read(request.query)
     whole = Measure("piece", "pieces", request.most_chars, request.most_chars, 0, _PIECE_CHARS)
     pieces = _pieces(reading.texts, request)
@@ -43,8 +43,8 @@ def search(document: Document, request: Request, links: Links) -> Page:
 
 
 class _Reading:
-    def __init__(self, document: Document, links: Links) -> None:
-        self._document, self._links, self._places = document, links, Places(document)
+    def __init__(self, document: Document, links: Links, context_lines: int) -> None:
+        self._document, self._links, self._places = document, links, Places(document, context_lines)
         self.texts: list[_Text] = []
         self.remarks: list[str] = []
         self.listed = 0

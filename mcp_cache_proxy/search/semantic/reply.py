@@ -12,7 +12,7 @@ from mcp_cache_proxy.search.semantic.merging import Close, Merger, Ranking, plac
 from mcp_cache_proxy.search.text.candidates import Candidate
 from mcp_cache_proxy.search.text.hits import PASSAGES, WITHOUT_CONTEXT_CHARS, page_of
 from mcp_cache_proxy.search.text.keywords import Keywords
-from mcp_cache_proxy.search.text.search import TextSearch
+from mcp_cache_proxy.search.text.search import OTHER_WORDS, TextSearch
 
 _LEAST_SHARE_ASKED, _LEAST_SHARE_UNASKED = 0.65, 0.72
 """A page ends at a hit with less than this share of the best score: early where nobody asked for hits by meaning."""
@@ -56,6 +56,8 @@ def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
     worth = None if request.is_paging else len(leading) + close
     page = fill_page(request, range(len(leading) + len(following)), show, _BY_MEANING, worth=worth)
     page.headline = f"{text.headline()} Closest in meaning{share}:"
+    if request.mode == "text":
+        page.advice = page.advice or f"If this is not it: {OTHER_WORDS}"
     return page
 
 

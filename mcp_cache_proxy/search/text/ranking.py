@@ -34,6 +34,10 @@ def rank(indexes: Sequence[Index], keywords: Keywords) -> list[Candidate]:
             look(candidate)
     scored = set(map(id, leaders))
     rest = [found for found in candidates if id(found) not in scored and found.is_good]
+    for candidate in rest:
+        cancellation.check()
+        scorer.verify(candidate)
+    rest = [found for found in rest if found.is_good]
     leaders = [found for found in leaders if found.score > 0 or found.exact or found.inside]
     grade = max((found.score for found in leaders), default=0) / _GRADES or 1
     leaders.sort(key=lambda found: (-round(found.score / grade), found.part.number, found.number))

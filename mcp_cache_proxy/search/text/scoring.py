@@ -84,6 +84,13 @@ class Scorer:
             candidate.at = candidate.at if candidate.inside else start
             candidate.lacks = tuple(term for term, quality in enumerate(covered) if quality < _PRESENT)
 
+    def verify(self, candidate: Candidate) -> None:
+        """Of one that is counted without being scored: the scan may have found its words inside others."""
+        if not (candidate.exact or candidate.is_control):
+            index, number = candidate.index, candidate.number
+            own = self._keywords.coverage(self._keywords.places(index.text(number), index.folded(number)))
+            candidate.lacks = tuple(term for term, quality in enumerate(own) if quality < _PRESENT)
+
     def _above(self, trail: Trail) -> _Heading:
         """How well the trail holds each term, and how nearly its last name is the query."""
         if not (headings := [self._heading(name) for name in trail[-_HEADINGS:]]):

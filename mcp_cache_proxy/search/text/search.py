@@ -24,6 +24,7 @@ _MOST_QUESTIONS = 3
 _SHORTEST_QUESTION, _RIVALS = 3, 20
 _STRONG_SHARE = 0.5
 """Beside real hits, one that lacks words needs this share of the best score to be counted."""
+OTHER_WORDS = "Try the words that the text itself may use, several at once: a | b | c."
 _QUOTED_CHARS, _LABEL_CHARS = 80, 60
 
 
@@ -46,7 +47,7 @@ class TextSearch:
         if not complete:
             ranked.sort(key=lambda found: not (found.exact or found.inside))
         least = _STRONG_SHARE * max((found.score for found in ranked), default=0)
-        return [found for found in ranked if not found.lacks or found.score > least or (found.inside and not complete)]
+        return [found for found in ranked if found.is_good or found.score > least]
 
     @property
     def has_good_hit(self) -> bool:
@@ -71,12 +72,14 @@ class TextSearch:
             return self._page_of_alternatives()
         if not self.ranked:
             quoted = clip(self.keywords.text, _QUOTED_CHARS)
-            return Page(f'0 matches for "{quoted}", exact or near.', advice="Try other words, several as a | b | c.")
+            return Page(f'0 matches for "{quoted}", exact or near.', advice=OTHER_WORDS)
         covering = self._covering()
         places = {(found.part, found.number) for found in covering}
         order = covering + [found for found in self.ranked if (found.part, found.number) not in places]
         page = page_of(order, self._request, self.describe, len(covering))
         page.headline = self.headline(order) + self._in_markup()
+        if not covering[-1].is_good:
+            page.advice = stack(page.advice, OTHER_WORDS)
         return page
 
     def _with_sources(self, ranked: list[Candidate], complete: bool) -> list[Candidate]:
