@@ -59,7 +59,7 @@ class Searcher:
             return self._text_or_program(asked, progress)
         if mode == "text":
             page = self._ranked(self._text_search(asked), asked, progress)
-            if not page.found and (meant := query.program_in(text) or query.parse(text).mode) != "text":
+            if not page.found and (meant := "regex" if query.regex_literal(text) else query.program_in(text)):
                 page.advice = f"This was a keyword search, as asked. To run it, ask for {meant}."
             return page
         if request.mode:
