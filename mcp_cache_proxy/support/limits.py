@@ -13,7 +13,7 @@ NO_CAP = sys.maxsize
 MAX_LINE_BYTES = 9_000_000
 """The TypeScript SDK hangs up on a line of 10 MiB."""
 
-_ENVELOPE_BYTES = 200
+_ENVELOPE_BYTES = 250
 """The JSON around the texts of one of our replies."""
 _POSITION_BYTES = 300
 """The line that gives a chunk's position, and the client's wrapping of both."""
@@ -22,6 +22,10 @@ _LEAST_CHUNK_BYTES = 40
 _LONGEST_ESCAPE = 6
 """A control character takes this many bytes in JSON."""
 _MOST_CHARS_PER_TOKEN = 6
+_SPARE_SHARE = 10
+"""Our replies leave one part in so many of the tokens unused."""
+_RARE_TOKENS = 0.4
+"""And so many more for each extra byte of a character beyond ASCII, since rare ones take a token a byte."""
 _MOST_DECLARED_CHARS = 500_000
 """Claude Code honours a tool's declared size up to this."""
 
@@ -142,14 +146,20 @@ class Limits(Struct, frozen=True, cache_hash=True):
             and sum(text.count("\n") for text in texts) + breaks < self.lines
         )
 
+    def takes(self, texts: Sequence[str], is_error: bool = False) -> bool:
+        """Whether the client shows these blocks of the server's whole."""
+        return self.within_caps(texts, is_error) and self._within_tokens("".join(texts).encode(), 0)
+
     def fits(self, *texts: str, is_error: bool = False) -> bool:
-        """Whether the client shows these blocks whole."""
-        if not self.within_caps(texts, is_error):
+        """Whether blocks of ours surely do. We fill them to the limit, so they leave room for a wrong estimate."""
+        if not self.within_caps(texts, is_error) or len(json.encode(texts)) + _ENVELOPE_BYTES > self._encoded_bytes:
             return False
-        if len(json.encode(texts)) + _ENVELOPE_BYTES * len(texts[:2]) > self._encoded_bytes:
-            return False
-        data = "".join(texts).encode()
-        return len(data) <= self.own_tokens or tokens.cautious_estimate(data) <= self.own_tokens
+        text = "".join(texts)
+        data = text.encode()
+        return self._within_tokens(data, self.own_tokens // _SPARE_SHARE + (len(data) - len(text)) * _RARE_TOKENS)
+
+    def _within_tokens(self, data: bytes, spare: float) -> bool:
+        return len(data) <= self.own_tokens or tokens.cautious_estimate(data) + spare <= self.own_tokens
 
     @property
     def _encoded_bytes(self) -> int:

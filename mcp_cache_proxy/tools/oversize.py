@@ -30,7 +30,7 @@ def is_ours_to_change(result: Result) -> bool:
 def fits(arrival: Arrival, result: Result) -> bool:
     """True is final. After False, `fits_by_count` may still find that the result fits."""
     shown = _shown_within_caps(arrival, result)
-    return shown is not None and arrival.limits.fits(*shown, is_error=bool(result.is_error))
+    return shown is not None and arrival.limits.takes(shown, bool(result.is_error))
 
 
 def fits_by_count(arrival: Arrival, result: Result, context: Context) -> bool:
