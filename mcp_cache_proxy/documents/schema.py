@@ -130,5 +130,9 @@ def why_text(table: Table, column: int) -> str:
         return ""
     cells = table.cells(column)
     place = f" in {table.address_of(cells.index(cell))}" if table.address_of and cell in cells else ""
-    name = clip(sql_name(table.names[column]), _NAME_CHARS)
-    return f'Column {name} is text, and is compared and sorted as text: "{one_line(cell, 40)}"{place} {reason}.'
+    return odd_text(clip(sql_name(table.names[column]), _NAME_CHARS), cell, reason, place)
+
+
+def odd_text(name: str, cell: str, reason: str, place: str = "") -> str:
+    shown = one_line(cell, _NAME_CHARS // 2)
+    return f'Column {name} is text, and is compared and sorted as text: "{shown}"{place} {reason}.'

@@ -92,12 +92,13 @@ def _splitter(header: str, rows: Sequence[str], is_evident: bool) -> tuple[list[
 def _is_tight(header: str, rows: Sequence[str]) -> bool:
     """Whether the names are right-aligned or one space apart, and nearly all rows have a word for each."""
     words = header.split()
+    # A name of two words has a single space too, but not every third does.
     is_close = header.startswith(" ") or len(re.findall(r"\S \S", header)) * 3 >= len(words) - 1
     return is_close and sum(len(row.split()) >= len(words) for row in rows) >= len(rows) - _slips(rows)
 
 
 def _slips(rows: Sequence[str]) -> int:
-    """So many lines may be something else, such as a footer."""
+    """So many lines may be something else, such as a footer: one in twenty, and one from five on."""
     return (len(rows) + 15) // 20
 
 

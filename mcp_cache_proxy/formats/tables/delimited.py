@@ -131,6 +131,7 @@ def _opening_by(delimiter: str, lines: Sequence[str], start: int) -> Layout | No
     is_prose = delimiter in ",;" and sum(_is_prose(row, delimiter) for row in written) * 2 > len(rows)
     is_code = _CODE.search(_outside_quotes(first)) or any(name.count("(") != name.count(")") for name in filled)
     doubts = sum(map(bool, (is_wordy, is_prose, is_code, not are_even, width == 2, len(rows) < _LEAST_ROWS)))
+    # Names above figures outweigh one doubt, or two of the milder ones.
     if verdict is Verdict.HEADER and doubts <= (1 if is_wordy or is_code or not are_even else 2):
         return Layout(start, first, names, splitter, end)
     # What goes on from the line above is no start.
@@ -148,7 +149,7 @@ def _opening_by(delimiter: str, lines: Sequence[str], start: int) -> Layout | No
 def _rows_from(splitter: _Delimited, lines: Sequence[str], at: int, width: int) -> Iterator[str]:
     """The first few, up to a gap."""
     found = 0
-    for _ in range(3 * JUDGED_ROWS):
+    for _ in range(2 * JUDGED_ROWS):  # A blank line may follow each.
         if at >= len(lines) or found == JUDGED_ROWS:
             return
         row = splitter.row_at(lines, at, width)[0]
@@ -238,7 +239,9 @@ class _Reading:
             if not other or not other.header:
                 return False
             following = _rows_from(self._splitter, self._lines, other.end, self._width)
-            return follows_a_gap or all(self._splitter.count(row) != self._width for row in islice(following, 3))
+            return follows_a_gap or all(
+                self._splitter.count(row) != self._width for row in islice(following, _LEAST_ROWS)
+            )
         if (cells[0] or "")[:1].isdigit() or len(set(cells)) < len(cells):
             return False
         below = self._splitter.rows(list(_rows_from(self._splitter, self._lines, at + 1, self._width)))

@@ -11,6 +11,10 @@ from mcp_cache_proxy.formats.tables.layout import JUDGED_ROWS, Cells, Layout
 
 _MOST = 0.8
 """The share of a column's cells that decides what it holds. The others may be slips."""
+_LEAST_ROWS = 3
+"""Among fewer, no row stands out."""
+_REPEATS = 3
+"""In a category, each value stands in so many rows, on average."""
 _LAST_ROWS = 4
 """Sums and means stand among so many."""
 _MOST_TOTALS = 5000
@@ -40,6 +44,7 @@ def judge(cells: Cells, rows: Sequence[Cells]) -> Verdict:
     columns = _columns(row for row in rows if row != cells)
     pairs = [(cell, column) for cell, column in zip(cells, columns, strict=False) if _is_filled(cell) and column]
     named = sum(_holds(column) not in ("text", _sort(cell)) for cell, column in pairs if cell)
+    # Columns may be named 1, 2, 3.
     numbers = [cell for cell in cells if cell and re.fullmatch("[0-9]{1,4}", cell)]
     are_counted = len(numbers) > 2 and all(int(a) + 1 == int(b) for a, b in pairwise(numbers))
     alike = sum(_is_like(cell, column) for cell, column in pairs if cell and not (are_counted and cell in numbers))
@@ -75,7 +80,7 @@ def has_figures(rows: Sequence[Cells]) -> bool:
 
 def set_aside_what_is_no_row(layout: Layout) -> None:
     rows = layout.rows
-    if len(rows) < 3:
+    if len(rows) < _LEAST_ROWS:
         return
     columns = _columns(layout.splitter.rows(rows[1 : min(len(rows) - 1, JUDGED_ROWS)]))
     holds = [_holds(column) if column else "" for column in columns]
@@ -145,7 +150,7 @@ def _columns(rows: Iterable[Cells]) -> list[list[str]]:
 
 
 def _is_category(column: Sequence[str]) -> bool:
-    return len(set(column)) * 3 <= len(column)
+    return len(set(column)) * _REPEATS <= len(column)
 
 
 def _is_filled(cell: str | None) -> bool:

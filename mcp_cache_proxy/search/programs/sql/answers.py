@@ -16,7 +16,7 @@ from mcp_cache_proxy.documents.table import Table, encode, unique_names
 from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Request, fill_page
 from mcp_cache_proxy.search.programs.sql.catalog import Catalog, listing_of
 from mcp_cache_proxy.search.programs.sql.database import Database
-from mcp_cache_proxy.search.programs.sql.notices import notices
+from mcp_cache_proxy.search.programs.sql.notices import Notices
 from mcp_cache_proxy.search.programs.sql.rows import Source, csv_line, spelled
 from mcp_cache_proxy.search.programs.sql.statement import Statement
 from mcp_cache_proxy.support.errors import UserError
@@ -33,7 +33,7 @@ _HINTS = (
     (r"invalid timestamp field format: \"\d\d?:", "For a time of day, cast the column: time::time > '10:41'."),
     (r"invalid (?:date|timestamp) field format", "Write a whole date, '2026-03-01', or use year() and month()."),
     (
-        r"Could not convert string|VARCHAR",
+        r"Could not convert string|(?:compare|matches).*VARCHAR",
         "try_cast(replace(x, ',', '') as double) reads text as a number, and is NULL where it is none.",
     ),
     (r"Referenced column", "A name takes \"double quotes\", and a string 'single' ones."),
@@ -104,10 +104,11 @@ class _Run:
             raise MemoryError from None
         except (duckdb.Error, OverflowError) as error:
             raise UserError(self._explained(error)) from None
+        notices = Notices(statement)
         found = (
             notice
             for path, table in self._tables.items()
-            for notice in notices(statement, ".".join(path), table, self._columns[table])
+            for notice in notices.about(".".join(path), table, self._columns[table])
         )
         page.advice = stack(page.advice, *_first_of(found))
         return page

@@ -1,7 +1,7 @@
 """DuckDB, shut off from the machine, and the columns that have been loaded into it."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from typing import Any
 
@@ -26,7 +26,6 @@ _SETTINGS: dict[str, Any] = {
 }
 _LOCK = """
     set global TimeZone = 'UTC';
-    set global lambda_syntax = 'ENABLE_SINGLE_ARROW';
     set enable_external_access = false;
     set allowed_configs = ['old_implicit_casting', 'memory_limit', 'max_memory'];
     set lock_configuration = true;
@@ -42,6 +41,8 @@ class Database:
 
     def __init__(self) -> None:
         self._connection = duckdb.connect(config=_SETTINGS)
+        with suppress(duckdb.Error):  # Models write `x -> x + 1`, which DuckDB means to drop along with this setting.
+            _run(self._connection, "set global lambda_syntax = 'ENABLE_SINGLE_ARROW'")
         _run(self._connection, _LOCK)
         self._loaded: dict[Table, dict[int, str]] = {}
         """For each column, the table of DuckDB's that holds it."""
@@ -96,7 +97,7 @@ class Database:
             yield cursor
 
     def _select(self, table: Table) -> str:
-        if not (loaded := self._loaded.get(table)):
+        if not (loaded := self._loaded.get(table)):  # As for count(*).
             return f'select null as " " from range({len(table.rows)})'
         columns = ", ".join(f"c{column} as {quoted(table.names[column])}" for column in sorted(loaded))
         return f"select {columns} from {' positional join '.join(f'main.{holder}' for holder in set(loaded.values()))}"

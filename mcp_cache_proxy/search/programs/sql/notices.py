@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from mcp_cache_proxy.documents.column import MISSING
-from mcp_cache_proxy.documents.schema import left_out_of, sql_name, type_name, why_text
+from mcp_cache_proxy.documents.column import MISSING, ColumnType
+from mcp_cache_proxy.documents.schema import left_out_of, odd_text, sql_name, why_text
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.search.programs.sql.statement import Statement
 from mcp_cache_proxy.support.units import plural
@@ -15,29 +15,52 @@ _CASTS_TO_A_NUMBER = re.compile(r"[-+]?[0-9]*+\.?[0-9]*+(?:[eE][-+]?[0-9]++)?")
 _WRITTEN_GAPS = ("NULL", "null", "None", "\\N", "N/A", "n/a", "NA", "NaN", "<none>")
 
 
-def notices(statement: Statement, table_name: str, table: Table, columns: list[int]) -> Iterator[str]:
-    """`columns` are those that the statement read."""
-    yield left_out_of(table_name, table)
-    ranked, equalities, sample = statement.ranked_names(), list(statement.equalities()), table.sample
-    told = {name: sample.type(at).kind for at, name in enumerate(sample.names)} if sample is not table else {}
-    for column in columns:
-        name, column_type = table.names[column], table.type(column)
-        shown = one_line(sql_name(name), _SHOWN_CHARS)
-        constants = [(text, is_string) for other, text, is_string in equalities if other == name.lower()]
-        if told.get(name, column_type.kind) != column_type.kind:
-            yield f"By all its cells, {shown} is {type_name(column_type, 0)}, where the sample had {told[name]}."
-            yield column_type.odd_cell and why_text(table, column)
-        elif column_type.odd_cell and (name.lower() in ranked or any(not is_string for _, is_string in constants)):
-            yield why_text(table, column)
-        if column_type.odd_cell and name.lower() in statement.names_tried_as_numbers():
+class Notices:
+    def __init__(self, statement: Statement) -> None:
+        self._names, self._equalities = statement.names, list(statement.equalities())
+        self._compared = statement.ranked_names() | {name for name, _, is_string in self._equalities if not is_string}
+        self._computed, self._cast = statement.computed_names(), statement.names_tried_as_numbers()
+        self._tested_for_null = statement.names_tested_for_null()
+
+    def about(self, name: str, table: Table, columns: list[int]) -> Iterator[str]:
+        """`columns` are those that the statement read."""
+        yield left_out_of(name, table)
+        sample = table.sample
+        in_sample = {each: at for at, each in enumerate(sample.names)}
+        for column in columns:
+            name, column_type = table.names[column], table.type(column)
+            told = sample.type(in_sample[name]) if name in in_sample else column_type
+            for path, found, expected in self._named_types((name,), column_type, told):
+                shown = one_line(".".join(map(sql_name, path)), _SHOWN_CHARS)
+                is_other = found.kind != expected.kind and {found.kind, expected.kind} != {"struct", "map"}
+                if is_other:
+                    yield f"By all its cells, {shown} is {found.kind}, where the sample had {expected.kind}."
+                if found.odd_cell and (is_other or path[-1].lower() in self._compared):
+                    yield why_text(table, column) or odd_text(shown, found.odd_cell, found.reason)
+                if found.in_utc and path[-1].lower() in self._computed:
+                    yield f"{shown} has several time zones, so it is compared and taken apart in UTC."
+            if column_type.kind == "text":
+                yield from self._about_text(table, column)
+
+    def _named_types(
+        self, path: tuple[str, ...], found: ColumnType, told: ColumnType
+    ) -> Iterator[tuple[tuple[str, ...], ColumnType, ColumnType]]:
+        """Of a column, and of what the statement names inside it; each with the type that the summary gave."""
+        yield path, found, told
+        for name, member in found.members.items():
+            if not name or name.lower() in self._names:
+                yield from self._named_types((*path, name) if name else path, member, told.members.get(name, member))
+
+    def _about_text(self, table: Table, column: int) -> Iterator[str]:
+        name, shown = table.names[column].lower(), one_line(sql_name(table.names[column]), _SHOWN_CHARS)
+        if name in self._cast and table.type(column).odd_cell:
             yield _lost_in_a_cast(table, column, shown)
-        if column_type.in_utc and name.lower() in statement.computed_names():
-            yield f"{shown} has several time zones, so it is compared and taken apart in UTC."
-        if column_type.kind == "text" and name.lower() in statement.names_tested_for_null():
+        if name in self._tested_for_null:
             gap = next((gap for gap in _WRITTEN_GAPS if gap in table.cells(column)), "")
             yield gap and f"Some cells of {shown} are the text '{gap}', which is not null."
-        if column_type.kind == "text":
-            yield from (_near_miss(table, column, shown, text) for text, is_string in constants if is_string)
+        for other, constant, is_string in self._equalities:
+            if other == name and is_string:
+                yield _near_miss(table, column, shown, constant)
 
 
 def _lost_in_a_cast(table: Table, column: int, name: str) -> str:

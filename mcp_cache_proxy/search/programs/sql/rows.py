@@ -25,6 +25,7 @@ _KINDS = {float: "number", date: "date", datetime: "timestamp", time: "time"}
 # Adding a million floats leaves an error from the thirteenth digit on: 5037.499999999971.
 _SURE_DIGITS, _RELATIVE_NOISE, _LARGEST_NOISE = 12, 1e-13, 1e-5
 _LEAST_CELL_CHARS = 40
+_MOST_NULL_FIELDS = 5
 
 
 class Source:
@@ -72,6 +73,9 @@ def spelled(value: Any, sources: Sequence[Source]) -> Any:
         case list() | tuple():
             return [spelled(item, sources) for item in value]
         case dict():
+            filled = {key: item for key, item in value.items() if item is not None}
+            # A struct has every field that any row has.
+            value = filled if len(value) - len(filled) > _MOST_NULL_FIELDS else value
             return {_text(spelled(key, ())): spelled(item, _nearest(sources, key)) for key, item in value.items()}
         case Decimal():
             return Raw(f"{value:f}")

@@ -173,6 +173,13 @@ def test_a_type_that_the_sample_got_wrong_is_corrected_aloud():
     assert '"big" in $[50001]' in reply
 
 
+def test_so_is_the_type_of_a_field():
+    asked = Asked(json.dumps([{"box": {"size": "big" if n == 1 else str(n)}} for n in range(30_000)]))
+    reply = asked.sql("select max(box.size) from t")
+    assert "box.size is text, where the sample had integer" in reply
+    assert '"big" is no plain number' in reply
+
+
 def test_a_column_is_loaded_once_and_stays_in_step_with_those_loaded_later(monkeypatch):
     asked = Asked("a,b,c\n" + lines(lambda n: f"{n},x{n},{n * 2}", 150_000))
     assert asked.value("select sum(a) from t") == sum(range(150_000))
