@@ -28,7 +28,7 @@ def open_store(settings: Settings) -> Store:
 
     from mcp_cache_proxy.store.fallback import FallbackStore
     from mcp_cache_proxy.store.redis import RedisStore
-    from mcp_cache_proxy.store.url import check_store_url
+    from mcp_cache_proxy.support.redis_url import check_store_url
 
     return FallbackStore(RedisStore(check_store_url(settings.store_url), settings.compression), files)
 

@@ -10,6 +10,10 @@ from msgspec import Struct
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import Buffer
 
+SALT_BYTES = 16
+_ID_BYTES = 6
+"""Short for a model to copy, and too many values for two live entries to share one."""
+
 
 class StoreError(UserError):
     """The store could not do what was asked."""
@@ -93,7 +97,7 @@ class Store(Protocol):
 
 
 def new_id() -> str:
-    return "resp_" + os.urandom(6).hex()
+    return "resp_" + os.urandom(_ID_BYTES).hex()
 
 
 def is_id(text: str) -> bool:

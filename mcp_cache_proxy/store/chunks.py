@@ -82,7 +82,8 @@ def seal(data: bytes) -> bytes:
 
 
 def unseal(sealed: bytes) -> bytes | None:
-    return sealed[:-10] if seal(sealed[:-10]) == sealed else None
+    data = sealed[: -len(seal(b""))]
+    return data if seal(data) == sealed else None
 
 
 def encode_manifest(entry: Entry, compressed: bool, checksums: list[int]) -> bytes:

@@ -1,13 +1,11 @@
 """A shared store with local files behind it, for the results that it cannot take."""
 
 import contextlib
-import logging
 from collections.abc import Callable
 
 from mcp_cache_proxy.store.base import Damaged, Entry, Gone, Incomplete, Store, StoreError, Unavailable, newest_first
 from mcp_cache_proxy.support.jsontext import Buffer
-
-_log = logging.getLogger(__name__)  # Unless configured otherwise, warnings go to stderr.
+from mcp_cache_proxy.support.log import log
 
 
 class FallbackStore:
@@ -94,5 +92,4 @@ class FallbackStore:
     def _report(self, trouble: str) -> None:
         if trouble != self._trouble:
             self._trouble = trouble
-            news = f"{trouble} Results go to local files meanwhile." if trouble else "Results go to Redis again."
-            _log.warning("mcp-cache: %s", news)
+            log(f"{trouble} Results go to local files meanwhile." if trouble else "Results go to Redis again.")

@@ -12,14 +12,21 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mcp_cache_proxy.store import chunks, folders
-from mcp_cache_proxy.store.base import Damaged, Entry, Gone, StoreError, check_name, is_id, missing, newest_first
+from mcp_cache_proxy.store.base import (
+    SALT_BYTES,
+    Damaged,
+    Entry,
+    Gone,
+    StoreError,
+    check_name,
+    is_id,
+    missing,
+    newest_first,
+)
 from mcp_cache_proxy.store.folders import MANIFEST
 from mcp_cache_proxy.support import system
 from mcp_cache_proxy.support.jsontext import Buffer
-from mcp_cache_proxy.support.system import make_private_dir, write_private
 from mcp_cache_proxy.support.units import format_size
-
-_SALT_BYTES = 16
 
 
 class FileStore:
@@ -70,7 +77,7 @@ class FileStore:
         draft, target = folders.new_draft(folder), folder / f"{check_name(name)}.attached"
         with self._explained(entry_id):
             try:
-                write_private(draft, chunks.seal(data))
+                system.write_private(draft, chunks.seal(data))
                 self._check_fits(folders.size(folder) - (target.stat().st_size if target.exists() else 0))
                 system.replace(draft, target)
             finally:
@@ -100,13 +107,13 @@ class FileStore:
         folder, name = self._folder / "salt", folders.chunk_name(0, compressed=False)
         with self._explained():
             with contextlib.suppress(FileNotFoundError):
-                if len(salt := (folder / name).read_bytes()) == _SALT_BYTES:
+                if len(salt := (folder / name).read_bytes()) == SALT_BYTES:
                     return salt
                 (folder / name).unlink()
             with contextlib.suppress(OSError):
                 folder.rmdir()  # Only if it is empty, so never another process's new salt.
             with self._draft() as draft:
-                write_private(draft / name, os.urandom(_SALT_BYTES))
+                system.write_private(draft / name, os.urandom(SALT_BYTES))
                 # A folder's rename fails if another process was first, on every kind of file system.
                 with contextlib.suppress(OSError):
                     system.rename(draft, folder)
@@ -116,9 +123,9 @@ class FileStore:
         checksums, target = list[int](), self._folder / entry.id
         with self._draft() as draft:
             for number, chunk in enumerate(chunks.pack(data, self._compression)):
-                write_private(draft / folders.chunk_name(number, self._compression), chunk)
+                system.write_private(draft / folders.chunk_name(number, self._compression), chunk)
                 checksums.append(chunks.checksum(chunk))
-            write_private(draft / MANIFEST, chunks.encode_manifest(entry, self._compression, checksums))
+            system.write_private(draft / MANIFEST, chunks.encode_manifest(entry, self._compression, checksums))
             self._check_fits(folders.size(draft))
             with contextlib.suppress(PermissionError):  # Some mounts let nobody set a time.
                 _touch(draft / MANIFEST)
@@ -132,7 +139,7 @@ class FileStore:
     def _draft(self) -> Iterator[Path]:
         draft = folders.new_draft(self._folder)
         try:
-            make_private_dir(draft)
+            system.make_private_dir(draft)
             yield draft
         finally:
             folders.remove(draft)

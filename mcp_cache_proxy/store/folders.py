@@ -1,6 +1,7 @@
 """The file store's names, and work on whole folders. Nothing here removes a file with a name that we do not make."""
 
 import contextlib
+import math
 import os
 import re
 import time
@@ -13,8 +14,14 @@ LEFTOVER_SECONDS = 60
 """A draft that has not grown for this long has lost its writer."""
 
 _DRAFT = r"draft_[0-9a-f]{16}"
-_OUR_FILE = rf"manifest\.json|\d{{4,}}\.(zst|raw)|[A-Za-z0-9-]+\.attached|{_DRAFT}"
+_OUR_FILE = rf"""(?x)
+    manifest\.json
+  | \d{{4,}} \. (zst|raw)     # a chunk
+  | [A-Za-z0-9-]+ \.attached
+  | {_DRAFT}                   # an attachment that is being written
+"""
 _BLOCK_BYTES = 4096
+"""Of ext4, APFS and NTFS."""
 
 
 def new_draft(parent: Path) -> Path:
@@ -45,7 +52,7 @@ def size(folder: Path) -> int:
     """The space that a folder and its files take, in whole blocks."""
     try:
         with os.scandir(folder) as files:
-            return (1 + sum(-(-file.stat().st_size // _BLOCK_BYTES) for file in files)) * _BLOCK_BYTES
+            return (1 + sum(math.ceil(file.stat().st_size / _BLOCK_BYTES) for file in files)) * _BLOCK_BYTES
     except OSError:
         return 0
 

@@ -14,15 +14,29 @@ from typing import Any
 from msgspec.structs import replace
 
 from mcp_cache_proxy.store import chunks
-from mcp_cache_proxy.store.base import Damaged, Entry, Gone, Unavailable, check_name, is_id, missing, newest_first
+from mcp_cache_proxy.store.base import (
+    SALT_BYTES,
+    Damaged,
+    Entry,
+    Gone,
+    Unavailable,
+    check_name,
+    is_id,
+    missing,
+    newest_first,
+)
 from mcp_cache_proxy.store.redis_connection import COMMAND_SECONDS, RedisConnection
-from mcp_cache_proxy.store.url import RedisAddress
 from mcp_cache_proxy.support.jsontext import Buffer
+from mcp_cache_proxy.support.redis_url import RedisAddress
 
 _ENTRY, _DRAFT = "mcp-cache:entry:", "mcp-cache:draft:"
 _DRAFT_MS = 60_000
+"""A draft that has not grown for this long has lost its writer."""
 _LONGEST_SECONDS = 10**10
+"""Stands for an endless life, which Redis' integers cannot hold."""
 _SLOWEST_BYTES_PER_SECOND = 10_000_000
+"""The client waits for a write, so a slower one is given up for local files."""
+_KEYS_PER_SCAN = 1000
 
 _ADD = """
 redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
@@ -103,7 +117,9 @@ class RedisStore:
         live: dict[str, Entry] = {}  # SCAN may give a key twice.
         cursor = 0
         while True:
-            cursor, keys = self._connection.call("SCAN", cursor, "MATCH", pattern, "COUNT", 1000, "TYPE", "hash")
+            cursor, keys = self._connection.call(
+                "SCAN", cursor, "MATCH", pattern, "COUNT", _KEYS_PER_SCAN, "TYPE", "hash"
+            )
             ids = list(filter(is_id, (key.decode(errors="replace").removeprefix(_ENTRY) for key in keys)))
             for entry_id, state in zip(ids, self._look(ids, renew=False), strict=True):
                 with contextlib.suppress(Gone, Damaged):
@@ -127,7 +143,9 @@ class RedisStore:
     def salt(self) -> bytes:
         """It follows from the URL. One kept in Redis would be unknown during an outage and lost in a restart, and
         proxies of one scope would then neither share answers nor invalidate each other's."""
-        return hashlib.blake2b(ascii(self._address.salt).encode(), person=b"mcp-cache salt", digest_size=16).digest()
+        return hashlib.blake2b(
+            ascii(self._address.salt).encode(), person=b"mcp-cache salt", digest_size=SALT_BYTES
+        ).digest()
 
     def _write(self, draft: str, data: Buffer) -> list[int]:
         checksums: list[int] = []

@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from mcp_cache_proxy.store.base import Unavailable
-from mcp_cache_proxy.store.url import RedisAddress
 from mcp_cache_proxy.support.deadline import within
+from mcp_cache_proxy.support.redis_url import RedisAddress
 
 COMMAND_SECONDS = 2.0
 PAUSE_SECONDS = 5.0

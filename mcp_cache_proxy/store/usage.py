@@ -13,8 +13,13 @@ from mcp_cache_proxy.support.system import make_private_dir, write_private
 if TYPE_CHECKING:
     import sqlite3
 
-Key = tuple[str, str, str]
+type Key = tuple[str, str, str]
 """Server, tool and measure."""
+
+_NAME_CHARS = 100
+"""Names come from the server, and may be of any length."""
+_LOCK_SECONDS = 1
+"""Saving may hold up the proxy's exit, so it does not wait long for another proxy."""
 
 
 class Usage:
@@ -26,7 +31,9 @@ class Usage:
     def add(self, server: str, tool: str, **measures: int) -> None:
         """Count in memory; `save` writes."""
         with self._lock:
-            self._unsaved.update({(server[:100], tool[:100], name): value for name, value in measures.items()})
+            self._unsaved.update(
+                {(server[:_NAME_CHARS], tool[:_NAME_CHARS], name): value for name, value in measures.items()}
+            )
 
     def save(self) -> None:
         """Never fails: totals that cannot be written are dropped."""
@@ -55,7 +62,7 @@ class Usage:
             make_private_dir(self._path.parent)
             with contextlib.suppress(FileExistsError):
                 write_private(self._path, b"")
-            with contextlib.closing(sqlite3.connect(self._path, timeout=1)) as database, database:
+            with contextlib.closing(sqlite3.connect(self._path, timeout=_LOCK_SECONDS)) as database, database:
                 database.execute("PRAGMA synchronous = OFF")
                 database.execute(
                     "CREATE TABLE IF NOT EXISTS totals "

@@ -31,7 +31,8 @@ _WINDOW_BYTES = 4
 TABLES = ((0x00FFFF00, 0, 8179), (0xFFFFFF00, 8179, 65_521), (0xFFFFFFFF, 73_700, 57_331))
 """Which bytes of a window choose a weight, and where and how many the weights are: a prime, for an even spread."""
 
-_SAMPLE_CHARS, _SAMPLES_TO_SHOW, _SAMPLES_TO_DECIDE = 500, 32, 128
+_SAMPLE_CHARS, _SAMPLES_TO_SHOW, _SAMPLES_TO_DECIDE = 250, 32, 256
+"""A figure to show takes about a millisecond. A text near a limit is read whole, or nearly."""
 _LONGEST_TOKEN_CHARS = 128
 _MARGIN = 1.08
 """The estimate is seldom lower than this. With more, texts well within a limit would be summarised."""

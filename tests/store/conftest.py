@@ -3,6 +3,11 @@ import pytest
 from tests.store.servers import RedisServer
 
 
+def pytest_itemcollected(item):
+    if "server" in item.fixturenames:
+        item.add_marker("posix")  # Redis has no build for Windows.
+
+
 @pytest.fixture
 def cache(tmp_path):
     return tmp_path / "cache"

@@ -9,13 +9,15 @@ from msgspec.structs import replace
 from mcp_cache_proxy.store import Gone, StoreError, new_id
 from mcp_cache_proxy.store.chunks import CHUNK_BYTES
 from mcp_cache_proxy.store.redis import RedisStore
-from mcp_cache_proxy.store.url import check_store_url
+from mcp_cache_proxy.support.redis_url import check_store_url
 from tests.store.material import entry_for, noise, put, store_at
 
 CALL = "call_" + "ab" * 16
 
 
-@pytest.fixture(params=["files", "redis", "redis before files"])
+@pytest.fixture(
+    params=["files", *(pytest.param(kind, marks=pytest.mark.posix) for kind in ("redis", "redis before files"))]
+)
 def opener(request, cache):
     """Each call gives another process's view of the same store."""
     if request.param == "files":
@@ -40,7 +42,7 @@ def test_others_read_exactly_what_was_put(opener, compression):
 
 def test_an_entry_keeps_its_fields(store):
     odd = "é\ud800\x00"
-    entry = entry_for(b"x", id=CALL, tool=odd, path=("result", "result"), tokens=7, notes={"etag": odd})
+    entry = entry_for(b"x", id=CALL, tool=odd, path=("result", "result"), tokens=7, about=odd, notes={"etag": odd})
     store.put(entry, b"x")
     found = store.get(CALL)
     assert replace(found, used_at=0, stored_bytes=0) == entry

@@ -34,6 +34,7 @@ def stored_earlier(cache, *options):
 
 
 @pytest.mark.parametrize("umask", ["0o000", "0o022", "0o277"])
+@pytest.mark.posix
 def test_all_is_private_under_any_umask(cache, umask):
     with proxy_after(f"os.umask({umask})", "--cache-dir", cache / "deeper") as client:
         client.start().store(TEXT)
@@ -80,6 +81,7 @@ def test_proxies_keep_the_cap_by_last_use(cache):
         assert other.read_back(first) == one.read_back(third) == TEXT
 
 
+@pytest.mark.posix
 def test_a_full_disk_passes_the_result_on_and_leaves_nothing(cache):
     with proxy_after("resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))", "--cache-dir", cache) as client:
         assert text_of(client.start().call("read", text=TEXT)) == TEXT
@@ -87,6 +89,7 @@ def test_a_full_disk_passes_the_result_on_and_leaves_nothing(cache):
     assert os.listdir(cache / "responses") == ["salt"]
 
 
+@pytest.mark.posix
 def test_a_disk_that_takes_no_writes_is_still_searched(cache):
     stored_id = stored_earlier(cache)
     with proxy_after("resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))", "--cache-dir", cache) as client:
@@ -132,6 +135,7 @@ def test_a_changed_entry_gives_an_error_and_no_answer(cache, name, change, says)
         assert says in failure(client, stored_id)
 
 
+@pytest.mark.posix
 def test_a_kill_in_the_middle_of_a_write_leaves_only_a_draft_which_is_cleaned(cache):
     # Python ignores SIGXFSZ. Restored, it kills the writer on the spot, half-way through a chunk.
     write = (

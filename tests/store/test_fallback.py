@@ -87,12 +87,12 @@ def test_a_deletion_takes_both_copies(server, cache):
         store.get(entry_id)
 
 
-def test_a_full_server_is_still_read_and_cleared(server, cache, caplog):
+def test_a_full_server_is_still_read_and_cleared(server, cache, capfd):
     store, admin = store_at(cache, server.url), server.client()
     before = put(store)
     admin.config_set("maxmemory", 8_000_000)
     large = put(store, noise(12_000_000))
-    assert is_local(cache, large) and "is full" in caplog.text
+    assert is_local(cache, large) and "is full" in capfd.readouterr().err
     assert admin.dbsize() == 1
     admin.config_set("maxmemory", 1)
     assert store.get(before).id == before and store.read(before) == b"payload"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 import time
 
 import pytest
@@ -31,6 +32,7 @@ def test_an_entry_of_format_1_opens(cache, store):
     line = b'{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"Order 1042 was paid."}]}}\n'
     assert store.read("resp_0000000000a1") == store.read("call_0000000000a2") == line
     assert store.get("call_0000000000a2").notes == {"etag": "v1"}
+    assert store.get("resp_0000000000a1").about == ""
     assert store.attachment("resp_0000000000a1", "sample") == b"derived"
     assert store.salt() == b"0123456789abcdef"
     with proxy("--cache-dir", cache) as client:
@@ -124,6 +126,7 @@ def test_clean_up_removes_the_expired_the_damaged_and_the_abandoned(cache, store
     assert not half_attached.exists()
 
 
+@pytest.mark.posix
 def test_clean_up_spares_what_others_made(cache, tmp_path, store):
     responses, outside = cache / "responses", tmp_path / "outside"
     expired = put(store, ttl_seconds=60)
@@ -163,8 +166,18 @@ def test_a_writer_that_loses_its_draft_starts_again(cache, store, monkeypatch, m
     assert store.read(put(store, noise(2_500_000))) == noise(2_500_000)
 
 
+@pytest.mark.posix
 def test_a_folder_that_cannot_be_listed_is_not_called_empty(cache, store):
     cache.mkdir()
     (cache / "responses").symlink_to("responses")
     with pytest.raises(StoreError, match="Cannot use the cache folder"):
         store.entries()
+
+
+def test_deleting_and_attaching_wait_for_a_reader(cache, store):
+    """Windows moves nothing that another process has open."""
+    store.attach(entry_id := put(store), "a", b"old")
+    for change in (lambda: store.attach(entry_id, "a", b"new"), lambda: store.delete(entry_id)):
+        threading.Timer(0.2, (cache / "responses" / entry_id / "a.attached").open().close).start()
+        change()
+    assert ids(store) == set()

@@ -9,8 +9,8 @@ import pytest
 
 from mcp_cache_proxy.store import Damaged, Gone, Unavailable, chunks
 from mcp_cache_proxy.store.redis import RedisStore
-from mcp_cache_proxy.store.url import check_store_url
 from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.redis_url import check_store_url
 from tests.store.material import log_text, noise, put, store_at
 from tests.store.servers import RedisServer, make_certificate
 from tests.support.wire import proxy, text_of
@@ -104,6 +104,7 @@ def test_a_draft_is_unseen_expires_and_is_not_published_after_an_eviction(server
     assert admin.keys() == []
 
 
+@pytest.mark.posix
 def test_eviction_takes_whole_entries(cache):
     with RedisServer("--maxmemory", "12mb", "--maxmemory-policy", "volatile-lru") as server:
         store = store_at(cache, server.url)
@@ -118,6 +119,7 @@ def test_eviction_takes_whole_entries(cache):
                 pass
 
 
+@pytest.mark.posix
 def test_a_password_works_and_is_never_shown(cache):
     with RedisServer(password=PASSWORD) as server:
         place = f"127.0.0.1:{server.port}"
@@ -131,12 +133,14 @@ def test_a_password_works_and_is_never_shown(cache):
     assert not any(b"hush" in path.read_bytes() for path in cache.rglob("*") if path.is_file())
 
 
+@pytest.mark.posix
 def test_a_server_that_quotes_the_password_is_not_repeated():
     with RedisServer("--rename-command", "AUTH", "") as server:
         assert "hush" not in told(f"redis://:hush@127.0.0.1:{server.port}")
 
 
 @pytest.mark.parametrize(("names", "matches"), [("IP:127.0.0.1", True), ("DNS:another.invalid", False)])
+@pytest.mark.posix
 def test_tls_needs_a_trusted_certificate_for_this_host(tmp_path, names, matches):
     certificate = make_certificate(tmp_path, names)
     with RedisServer(password="hush", certificate=certificate) as server:
@@ -182,10 +186,10 @@ def test_without_the_extra_the_error_names_the_command(cache, monkeypatch):
 def test_nothing_heavy_is_imported_before_it_is_used(server):
     script = f"""
 import sys
-from mcp_cache_proxy.store.url import check_store_url
+from mcp_cache_proxy.support.redis_url import check_store_url
 check_store_url({server.url!r})
 assert not {{"redis", "msgspec", "zstandard"}} & sys.modules.keys()
-from mcp_cache_proxy.settings import Settings
+from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.store import open_store
 store = open_store(Settings(store_url={server.url!r}))
 store.clean(), store.salt()

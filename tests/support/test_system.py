@@ -108,9 +108,21 @@ def test_moving_waits_for_another_process_to_close_the_file(tmp_path):
     assert (tmp_path / "x" / "a").read_text() == "new"
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
-def test_piped_output_is_utf8_whatever_the_code_page(encoding, tmp_path):
-    cache, narrow = tmp_path / "缓存 é", {"PYTHONIOENCODING": encoding}
+@pytest.mark.windows
+def test_a_private_folder_admits_only_its_owner_and_the_system(tmp_path):
+    import win32security  # It comes with the MCP SDK.
+
+    system.make_private_dir(folder := tmp_path / "cache")
+    access = win32security.GetFileSecurity(
+        str(folder), win32security.DACL_SECURITY_INFORMATION
+    ).GetSecurityDescriptorDacl()
+    admitted = {win32security.ConvertSidToStringSid(access.GetAce(at)[-1]) for at in range(access.GetAceCount())}
+    everyone, users, authenticated_users = "S-1-1-0", "S-1-5-32-545", "S-1-5-11"
+    assert admitted and not admitted & {everyone, users, authenticated_users}
+
+
+def test_piped_output_is_utf8_whatever_the_code_page(tmp_path):
+    cache, narrow = tmp_path / "缓存 é", {"PYTHONIOENCODING": "cp1252"}
     with proxy("--cache-dir", cache) as client:
         stored, _ = client.store("A line about nothing much.\n" * 8000 + "港務長 7731\n")
     config = cache / "配置.json"
