@@ -51,10 +51,10 @@ class Credentials:
     def rejection(self, response: httpx2.Response, token: str | None) -> Rejection | None:
         """None if another token would not help."""
         rejection = Rejection(token, response.status_code, response.headers.get("www-authenticate", ""))
-        helps = rejection.status == HTTPStatus.UNAUTHORIZED or (
-            rejection.status == HTTPStatus.FORBIDDEN and rejection.wants_scopes
-        )
-        return rejection if helps and not self._target.has_own_authorization else None
+        if self._target.has_own_authorization or (self._target.headers and not (token or rejection.challenge)):
+            return None  # The user's key is what was refused.
+        lacks_scopes = rejection.status == HTTPStatus.FORBIDDEN and rejection.wants_scopes
+        return rejection if lacks_scopes or rejection.status == HTTPStatus.UNAUTHORIZED else None
 
     def accepted(self, token: str | None) -> None:
         """Once a token has worked, a later need to sign in may open the browser again."""

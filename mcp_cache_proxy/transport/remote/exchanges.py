@@ -110,11 +110,13 @@ class Exchanges:
                 self.take(bytearray(error.body), exchange)
             elif error.status == _BAD_REQUEST:  # Clients choose a revision by its code.
                 self._answer_all(exchange, messages.dig(error.reply.error))
-        if exchange.unanswered or not exchange.is_request:
+        if not exchange.is_request:
+            log.log(f"a message was not delivered. {error}")
+        elif exchange.unanswered:
             text = str(error)
             if isinstance(error, Interrupted) and exchange.method == "tools/call":
                 text += " The call may have run, so it was not sent again."
-            log.log(text)
+            log.debug(text)
             data = {TROUBLE_KEY: error.trouble}
             self._answer_all(exchange, {"code": _INTERNAL_ERROR, "message": f"mcp-cache: {text}", "data": data})
 

@@ -91,7 +91,7 @@ def network_error(error: BaseException, host: str, seconds: float | None) -> Rem
     root = error
     while not isinstance(root, OSError) and (earlier := root.__cause__ or root.__context__):
         root = earlier
-    cause = root.strerror if isinstance(root, OSError) and root.strerror else type(error).__name__
+    cause = root.strerror or str(root) if isinstance(root, OSError) else type(error).__name__
     match error:
         case _ if isinstance(root, ssl.SSLCertVerificationError):
             reason = getattr(root, "verify_message", None) or root

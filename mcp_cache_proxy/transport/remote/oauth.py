@@ -188,7 +188,7 @@ def _explained(host: str) -> Iterator[None]:
     except sdk.AuthorizationRequiredError as error:
         raise SignInNeeded("" if error.reason == "no_tokens" else f"{error}.") from None
     except sdk.OAuthError as error:
-        text = f"Signing in to {host} failed. {str(error).partition('. ')[0]}."
+        text = f"Cannot sign in to {host}. {str(error).partition('. ')[0]}."
         if error.reason == "network_error" and error.__cause__:
             text += f" {network_error(error.__cause__, 'that host', None)}"
         elif isinstance(error.__cause__, OSError):
@@ -197,7 +197,7 @@ def _explained(host: str) -> Iterator[None]:
             text += " To give the client's id and secret to that issuer, run mcp-cache logout first."
         raise (RemoteError if isinstance(error, sdk.OAuthUnavailableError) else SignInNeeded)(text) from None
     except (OSError, ValueError) as error:  # From the proxy and certificate variables, or a bad scope.
-        raise RemoteError(f"Signing in to {host} failed: {getattr(error, 'strerror', type(error).__name__)}.") from None
+        raise RemoteError(f"Cannot sign in to {host}: {getattr(error, 'strerror', type(error).__name__)}.") from None
 
 
 def _renew(renewal: Renewal, refreshing: threading.Lock, answer: Callable[[bytes], None]) -> None:
@@ -235,9 +235,10 @@ def _renew(renewal: Renewal, refreshing: threading.Lock, answer: Callable[[bytes
 
 def serve() -> None:
     """The process that a proxy starts for one Renewal."""
-    answers = os.dup(1)
-    os.dup2(2, 1)  # The browser inherits it.
     renewal = msgspec.json.decode(sys.stdin.buffer.readline(), type=Renewal)
+    lifeline, answers, nowhere = os.dup(0), os.dup(1), os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1):  # The browser inherits these.
+        os.dup2(nowhere, descriptor)
     refreshing = threading.Lock()
 
     def answer(line: bytes) -> None:
@@ -245,7 +246,7 @@ def serve() -> None:
             os.write(answers, line)
 
     def end_with_the_proxy() -> None:
-        os.read(0, 1)
+        os.read(lifeline, 1)
         with refreshing:
             os._exit(0)
 

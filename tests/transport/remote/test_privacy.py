@@ -51,9 +51,10 @@ def test_headers_come_from_lines_and_templates(server):
     assert values == ["a b, c", "${LITERAL}", "Bearer t0ken", "blue", None]
 
 
-def test_a_refused_key_is_named_but_not_shown_and_starts_no_sign_in(server):
+@pytest.mark.parametrize("env", [KEY, {"MCP_CACHE_HEADER": "X-Api-Key: s3cret-token"}])
+def test_a_refused_key_is_named_but_not_shown_and_starts_no_sign_in(server, env):
     server.answer = lambda visit: visit.respond(401, b"s3cret-token has expired", "text/plain")
-    with connect(server.url, "--debug", env=KEY) as client:
+    with connect(server.url, "--debug", env=env) as client:
         assert 'HTTP 401 Unauthorized: "… has expired"' in failure(client, "initialize", HELLO)
         assert "s3cret" not in client.stderr
     assert len(server.visits) == 1
