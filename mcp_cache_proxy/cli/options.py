@@ -4,14 +4,16 @@ import importlib
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from mcp_cache_proxy.support.client_names import CLIENT_NAMES
-from mcp_cache_proxy.support.settings import OAuthOptions, Settings
 from mcp_cache_proxy.support.units import parse_duration, parse_size
 from mcp_cache_proxy.transport import is_url
+
+if TYPE_CHECKING:  # A server starts before it is imported.
+    from mcp_cache_proxy.support.settings import Settings
 
 PROXY_PARSING = {"allow_interspersed_args": False, "help_option_names": ["-h", "--help"], "max_content_width": 100}
 
@@ -187,6 +189,8 @@ def settings_of(
     client_id: str | None = None, scope: str | None = None, callback_port: int | None = None, **options: Any
 ) -> Settings:
     """From parsed options. The client's secret has no option, since other users can read a command line."""
+    from mcp_cache_proxy.support.settings import OAuthOptions, Settings
+
     secret = os.environ.get("MCP_CACHE_CLIENT_SECRET") or None
     return Settings(**options, oauth=OAuthOptions(client_id, secret, scope, callback_port))
 

@@ -7,7 +7,6 @@ import click
 from mcp_cache_proxy import __version__
 from mcp_cache_proxy.cli import SUBCOMMANDS
 from mcp_cache_proxy.cli.options import PROXY_PARSING, ServerCommand, proxy_options, settings_of
-from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.support.system import ServerProcess
 from mcp_cache_proxy.transport import is_url
 
@@ -44,30 +43,19 @@ def proxy(context: click.Context, /, command: tuple[str, ...], **options: Any) -
     before: list[str] = context.obj.args[: -len(command)]
     if command[0] in SUBCOMMANDS and before[-1:] != ["--"]:
         return [command[0], *before, *command[1:]]
-    if is_url(command[0]):
-        _relay_to_url(command[0], options)
-    else:
-        _relay_to_process(context.obj.server or ServerProcess(command), command, options)
-    return None
+    # A process starts while we import the rest.
+    server = None if is_url(command[0]) else context.obj.server or ServerProcess(command)
 
-
-def _relay_to_url(url: str, options: dict[str, Any]) -> None:
     from mcp_cache_proxy.relay.run import run
-    from mcp_cache_proxy.transport.remote.upstream import HttpUpstream
-
-    settings = _settings(options)
-    run(HttpUpstream(url, settings), settings)
-
-
-def _relay_to_process(server: ServerProcess, command: tuple[str, ...], options: dict[str, Any]) -> None:
-    """The server starts while the rest is imported."""
-    from mcp_cache_proxy.relay.run import run
-    from mcp_cache_proxy.transport.child import ChildUpstream
-
-    run(ChildUpstream(server, command), _settings(options))
-
-
-def _settings(options: dict[str, Any]) -> Settings:
     from mcp_cache_proxy.search.semantic import model
 
-    return settings_of(**options, semantic=model.is_ready(options["model_dir"]))
+    settings = settings_of(**options, semantic=model.is_ready(options["model_dir"]))
+    if server:
+        from mcp_cache_proxy.transport.child import ChildUpstream
+
+        run(ChildUpstream(server, command), settings)
+    else:
+        from mcp_cache_proxy.transport.remote.upstream import HttpUpstream
+
+        run(HttpUpstream(command[0], settings), settings)
+    return None
