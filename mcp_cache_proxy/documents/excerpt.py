@@ -11,6 +11,10 @@ SNIPPET_CHARS = 480
 _BREAKS = ("\n\n", "\n\r\n", "\n+\n", "\n \n", "\n-\n", ".\n", "\n", ". ", "。", "},", ", ", " ", ";", ",")
 _SHORTEST_PASSAGE, _LONGEST_PASSAGE = 350, 1000
 _SHORTEST_LAST_PASSAGE = 100
+_LEAD_SHARE = 0.3
+"""Of the room around a match, so much goes before it."""
+_BREAK_SHARE = 0.125
+"""So much of the room may be given up to end at a break."""
 _BLANK_TO_THE_END = re.compile(r"\s*+\Z")
 
 WHOLE_PASSAGE_CHARS = 2 * _SHORTEST_PASSAGE
@@ -36,12 +40,12 @@ def frame(text: str, start: int, end: int, room: int) -> tuple[int, int]:
     """Widen a span to about `room` characters. What follows a match says more than what precedes it."""
     end = min(end, start + room)
     spare = room - (end - start)
-    low = max(start - max(spare * 3 // 10, spare - (len(text) - end)), 0)
+    low = max(start - max(int(spare * _LEAD_SHARE), spare - (len(text) - end)), 0)
     if low:
         low = next((at + len(mark) for mark in _BREAKS if (at := text.find(mark, low, start)) >= 0), low)
     high = low + room
     if high < len(text):
-        least = max(end, high - room // 8)
+        least = max(end, high - int(room * _BREAK_SHARE))
         high = next((at + len(mark) for mark in _BREAKS if (at := text.rfind(mark, least, high)) >= 0), high)
     return low, min(high, len(text))
 

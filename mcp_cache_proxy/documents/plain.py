@@ -12,8 +12,9 @@ class Plain(Sectioned):
 
     def outline(self, room: int) -> str:
         ending = self.text[max(room // 2, len(self.text) - room // 5) :].strip()
+        lines = self.text.count("\n") + (not self.text.endswith("\n"))
         return stack(
-            f"{plural(self.text.count(chr(10)) + 1, 'line')}. Starts:",
+            f"{plural(lines, 'line')}. Starts:",
             clip(self.text[:room].strip(), room // 2),
             ending and f"Ends:\n…{ending}",
         )

@@ -1,4 +1,4 @@
-"""Parsing HTML in pieces, and naming an element by a selector that holds for the whole page.
+"""Parsing HTML in pieces, while keeping count of where each element stands in the whole page.
 
 A parsed page takes fifteen times the memory of its text, and the parser's time grows with the square of the nesting.
 So a large page is parsed a piece at a time, each after the start tags of the elements that are open where it begins.
@@ -34,6 +34,7 @@ _LINK = re.compile(r"<a\s")
 _CUT_WINDOW_CHARS = 4000
 _UNBROKEN = {*READ_AT_ONCE, *FORMATTING_TAGS, "a"}
 """No piece ends inside these. The parser mends misplaced formatting tags by moving what came before."""
+_DOCTYPE = re.compile(r"\s*+<!doctype", re.IGNORECASE)
 _TAG = re.compile(r"<[^<>]*+>")
 _ADDED_WORDS = " ".join((*nodes.CONTROLS, *nodes.REGIONS))
 """Reading may add these to the page's own."""
@@ -123,7 +124,7 @@ class Piece(Stretch):
     def parse(self) -> Parsed:
         opening = ""
         if self._opened:  # Without a doctype, tables nest otherwise.
-            opening = "<!doctype html>" if self._page.lstrip()[:9].lower() == "<!doctype" else ""
+            opening = "<!doctype html>" if _DOCTYPE.match(self._page) else ""
             opening += "".join(f"<{each.step.tag} {_REOPENED}>" for each in self._opened)
         is_last = self.end == len(self._page)
         text = f"{opening}{self.source}{'' if is_last else f' <!--{_END}-->'}"

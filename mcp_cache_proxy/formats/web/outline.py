@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from mcp_cache_proxy.documents.contents import headings_outline
 from mcp_cache_proxy.formats.web.nodes import (
     CONTROLS,
     DIALOGS,
@@ -23,7 +24,6 @@ from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 _SECRET = re.compile(r"(?i)secret|token|(?:api|access|private).?key|(?:security|recovery).?code|card.?number")
 """Not passwords, so a search shows them; but nobody asked for them here."""
 _NAME_CHARS, _STATE_NAME_CHARS, _MESSAGE_CHARS, _DIALOG_CHARS = 40, 80, 100, 260
-_CHARS_A_HEADING, _LEAST_HEADINGS, _HEADING_CHARS = 22, 4, 60
 
 
 def counts(page: Rendering) -> str:
@@ -37,9 +37,8 @@ def state(page: Rendering, room: int) -> str:
     names = Counter(box.name for box in controls if box.role in TICKS)
 
     def region(box: Box) -> str:
-        return (
-            f"[{page.place_of(box)}] {one_line(page.whole(box.start, min(box.end, box.start + room)), _DIALOG_CHARS)}"
-        )
+        opening = page.whole(box.start, min(box.end, box.start + 2 * _DIALOG_CHARS))
+        return f"[{page.place_of(box)}] {one_line(opening, _DIALOG_CHARS)}"
 
     def ticked(box: Box) -> str:
         about = page.context(box) if names[box.name] > 1 or not box.name else ""
@@ -57,6 +56,7 @@ def state(page: Rendering, room: int) -> str:
     def group(label: str, boxes: Sequence[Box], spelled: Callable[[Box], str]) -> str:
         return listing(label, map(spelled, boxes), len(boxes), room * 2 // 3)
 
+    selected = [box for box in controls if box.role in ("tab", "treeitem") and "[selected]" in box.state]
     speaking = [box for box in regions if box.role in NOTICES and page.body[box.start : box.end].partition(": ")[2]]
     return stack(
         group("Dialogs", [box for box in regions if box.role in DIALOGS], region),
@@ -64,26 +64,13 @@ def state(page: Rendering, room: int) -> str:
         group("Invalid", [box for box in controls if "[invalid" in box.state], invalid),
         group("Ticked", [box for box in controls if "[checked]" in box.state or "[pressed]" in box.state], ticked),
         group("Filled", [box for box in controls if box.role in FIELDS and page.value_of(box)], filled),
-        group(
-            "Selected",
-            [box for box in controls if box.role in ("tab", "treeitem") and "[selected]" in box.state],
-            ticked,
-        ),
+        group("Selected", selected, ticked),
     )
 
 
 def headings(page: Rendering, room: int) -> str:
-    """The top levels of a table of contents: as many as fit whole, so that the end is not left out."""
-    found = page.written.headings
-    shown = found[:0]
-    for level in sorted({heading.level for heading in found}):
-        deeper = [heading for heading in found if heading.level <= level]
-        if len(shown) >= _LEAST_HEADINGS and len(deeper) * _CHARS_A_HEADING > room:
-            break
-        shown = deeper
-    label = plural(len(found), "heading") + (", the top ones" if len(shown) < len(found) else "")
-    titles = (clip(heading.title, _HEADING_CHARS) for heading in shown)
-    return listing(label, titles, len(shown), room) or f"Starts: {one_line(page.body, room * 2 // 3)}"
+    """A page without any is told by how it starts."""
+    return headings_outline(page.written.headings, room) or f"Starts: {one_line(page.body, room * 2 // 3)}"
 
 
 def handles(page: Rendering, room: int) -> str:

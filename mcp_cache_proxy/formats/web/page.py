@@ -86,7 +86,7 @@ class Page(Rendering):
     def example(self) -> Example | None:
         """The page's own words: its source is mostly roles and tags."""
         opening = self if self._is_read_whole else self._only({0})
-        titles = (heading.title for heading in opening.written.headings[1:] if "|" not in heading.title)
+        titles = (title for _, title in opening.written.headings[1:] if "|" not in title)
         if title := next((title for title in titles if len(title) <= _SOUGHT_CHARS and title[0].isalpha()), None):
             return Example("Read a section", title, "read") if self._is_read_whole else Example("Search", title, "text")
         word = re.search(r"\b[A-Z][a-z]{3,14}\b", opening.body)

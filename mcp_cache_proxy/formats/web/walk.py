@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from mcp_cache_proxy.formats.web import nodes
 from mcp_cache_proxy.formats.web.nodes import CLICKABLE, PHRASES, TERM_LEVEL, Anchor, Node
-from mcp_cache_proxy.formats.web.writer import Box, Grid, Heading, Row, Writer
+from mcp_cache_proxy.formats.web.writer import Box, Grid, Row, Writer
 from mcp_cache_proxy.support.wording import clip, one_line
 
 UNSEEN_TRAIL = "not shown on the page"
@@ -243,7 +243,7 @@ class Walk:
             return
         if box.role == "heading":
             level = nodes.heading_level(box.state)
-            writer.headings.append(Heading(level, title, box))
+            writer.headings.append((level, title))
         else:
             parent.term_level = TERM_LEVEL + _LEVELS_A_DEFINITION * self._definitions
             level = parent.term_level + min(self._terms_in_a_row, _LEVELS_A_DEFINITION - 1)

@@ -49,12 +49,6 @@ class Grid(Struct, gc=False):
     holds_table: bool = False
 
 
-class Heading(Struct, gc=False):
-    level: int
-    title: str
-    box: Box
-
-
 class Writer:
     def __init__(self) -> None:
         self.words: list[str] = []
@@ -69,7 +63,8 @@ class Writer:
         self.section_anchors: dict[int, Anchor] = {}
         self.rules: set[int] = set()
         """The offsets at which a line is drawn across the page."""
-        self.headings: list[Heading] = []
+        self.headings: list[tuple[int, str]] = []
+        """Level and title."""
         self.regions: list[Box] = []
         """Landmarks, dialogs and notices."""
         self.controls: list[Box] = []

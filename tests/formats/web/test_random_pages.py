@@ -23,7 +23,7 @@ def hit_for(page, word):
 def test_sentences_are_whole_and_under_their_headings(spelling):
     for made in map(Made, SEEDS):
         page = page_of(made.spelled(spelling))
-        assert [heading.title for heading in page.written.headings] == made.headings
+        assert [title for _, title in page.written.headings] == made.headings
         for sentence, trail in made.sentences:
             assert page.readable().count(sentence) == 1
             hit = hit_for(page, sentence.split()[5])
