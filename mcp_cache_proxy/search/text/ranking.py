@@ -11,6 +11,8 @@ from mcp_cache_proxy.support import cancellation
 
 # Each stage looks harder at fewer passages. Those that it leaves out follow in the order of the stage before.
 _WEIGHED, _SCORED = MOST_PARTIAL, 100
+FEWEST_JUDGED = _SCORED // 3
+"""Of the passages with only some of the words, so many are scored at least, and the rest dropped."""
 _LEAST_RARITY = 1.3
 """Keeps the weight of a word that is everywhere above zero."""
 _SHORT_NEEDLE, _SAMPLED = 4, 12

@@ -11,7 +11,7 @@ from mcp_cache_proxy.search.text.candidates import Candidate
 from mcp_cache_proxy.search.text.hits import page_of
 from mcp_cache_proxy.search.text.index import Indexes
 from mcp_cache_proxy.search.text.keywords import Keywords
-from mcp_cache_proxy.search.text.ranking import rank
+from mcp_cache_proxy.search.text.ranking import FEWEST_JUDGED, rank
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, stack
@@ -134,7 +134,8 @@ class TextSearch:
             first += f" in {plural(places, 'passage')}"
         if unseen:
             first += f" on the page, {unseen:,} in scripts or styles"
-        counts = ((inside, "inside longer words"), (near, "near (all the words)"), (partial, "with some of the words"))
+        some = "or more with some of the words" if partial >= FEWEST_JUDGED else "with some of the words"
+        counts = ((inside, "inside longer words"), (near, "near (all the words)"), (partial, some))
         return "; ".join([first, *(f"{count:,} {kind}" for count, kind in counts if count)]) + "."
 
     def describe(self, found: Candidate) -> str:
