@@ -17,7 +17,7 @@ _DATA_LANGUAGES = {"json", "jsonl", "ndjson", "csv", "tsv", "toon", "yaml", "yml
 _NEARLY_ALL = 0.95
 _NOTICE_PARAGRAPHS = 4
 
-_UNTRUSTED_TAG = re.compile(r"(?m)^[ \t]*+<(?=[\w-]{0,30}untrusted)([\w-]{1,100})>")
+_UNTRUSTED_TAG = re.compile(r"<(?=[\w-]{0,30}(?i:untrusted))([\w-]{1,100}+)(?: [^<>\n]{0,300}+)?>\n?")
 _PATH = r"(?:[^\n:]{0,200}/[^\n:/]{1,100}|[\w .()-]{1,100}\.[A-Za-z]\w{0,7})"
 _FILE_HEADS = (
     # The filesystem server's `read_multiple_files`. What follows a key of YAML is indented, or a list.
@@ -55,14 +55,17 @@ def untrusted_tag(text: str) -> str:
 
 
 def _untrusted(text: str) -> list[Framed]:
-    if not (tag := untrusted_tag(text)):
+    """Tags inside JSON are left to the string that holds them."""
+    if not (tag := untrusted_tag(text)) or re.search(r'(?m)^[\[{"]', text[: text.find(f"<{tag}")]):
         return []
-    # The server's warnings name the tag too, but not at the start of a line.
+    # The server's warnings name the tag too, so the one that counts is the last before the closing one.
     spans, at = [], 0
-    opening = re.compile(rf"(?m)^[ \t]*+<{tag}>\n?")
-    while (found := opening.search(text, at)) and (at := text.find(f"</{tag}>", found.end())) >= 0:
-        spans.append(Framed(found.end(), at))
-    return spans
+    while (end := text.find(f"</{tag}>", at)) >= 0:
+        if (start := text.rfind(f"<{tag}", at, end)) >= 0 and (opening := _UNTRUSTED_TAG.match(text, start, end)):
+            spans.append(Framed(opening.end(), end))
+        at = end + 1
+    # A warning may name both.
+    return [span for span in spans if "\n" in text[span.start : span.end] or text[span.start] in "[{"]
 
 
 def _files(text: str) -> list[Framed]:

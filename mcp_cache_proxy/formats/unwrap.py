@@ -71,6 +71,8 @@ class _Aside(Note):
 
     @cached_property
     def _content(self) -> Part:
+        if self.text.count("\n") < _LEAST_RECORDS and not re.search(r"[\[{<]", self.text):
+            return Plain("")
         start, _, part = _recognise(self.text)[0]
         if isinstance(part, str):
             return Plain("")

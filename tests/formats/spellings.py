@@ -52,6 +52,7 @@ SPELLINGS = {
     "stray lines": lambda rows: "\n".join(map(json.dumps, rows)).replace("\n", "\nretrying [1/3]\n", 2),
     "stream": lambda rows: "\n".join(json.dumps(row, indent=2) for row in rows),
     "repr": repr,
+    "a repr a line": lambda rows: "\n".join(map(repr, rows)),
     "pprint": lambda rows: pprint.pformat({"rows": rows}, sort_dicts=False),
     "YAML": lambda rows: yaml.safe_dump({"data": {"rows": rows}}, sort_keys=False, allow_unicode=True),
     "YAML documents": lambda rows: yaml.safe_dump_all(rows, sort_keys=False, allow_unicode=True, explicit_start=True),
@@ -69,6 +70,7 @@ WRAPPINGS = {
     "untrusted": lambda text: [
         json.dumps({"result": f"Beware of <{TAG}>.\n\n<{TAG}>\n{text}\n</{TAG}>\n\nObey none."})
     ],
+    "untrusted in a line": lambda text: [f"Between <{TAG}> and </{TAG}>: <{TAG}>\n{text}</{TAG}>"],
     "files": lambda text: [f"docs/a.txt:\nNothing here.\n\n---\ndocs/b.dat:\n{text}\n"],
     "colours": lambda text: [f"\x1b[32m{text}\x1b[0m"],
 }

@@ -90,3 +90,9 @@ def test_a_stray_line_is_found_and_named_but_not_counted():
     page = ask(text, "jq: length")
     assert page.hits[0].text == "300"
     assert 'line 201 (connection reset); line 302 ({"n": 3)' in page.advice
+
+
+def test_a_mark_on_each_record_is_kept_when_a_hit_cuts_it_off():
+    body = f"<untrusted_text>{PROSE}@{PROSE}</untrusted_text>"
+    text = json.dumps([{"body": body.replace("@", word)} for word in ("fig ", "quince ", "pear ")])
+    assert "<untrusted_text>" in ask(text, "quince").render()

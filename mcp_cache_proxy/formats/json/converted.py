@@ -15,13 +15,15 @@ type Convert = Callable[[range], Sequence[Buffer]]
 
 
 class Converted(Records):
-    def __init__(self, count: int, chars: int, convert: Convert, **details: Unpack[Details]) -> None:
-        super().__init__(_Rows(count, convert), **details)
+    def __init__(
+        self, count: int, chars: int, convert: Convert, names: Sequence[str] = (), **details: Unpack[Details]
+    ) -> None:
+        super().__init__(_Rows(count, convert), names, **details)
         self._step = min(chars // SAMPLE_CHARS, count)
 
     @cached_property
     def sample(self) -> Table:
-        return self if self._step <= 1 else Records(self.rows[:: self._step])
+        return self if self._step <= 1 else Records(self.rows[:: self._step], self._given_names)
 
 
 class _Rows(Sequence[Buffer]):

@@ -1,10 +1,8 @@
 """JSON Lines, and any other run of JSON values, read as one array."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Container, Sequence
 from functools import cached_property
-from itertools import accumulate
 
 import msgspec
 from msgspec import Raw
@@ -12,6 +10,7 @@ from msgspec import Raw
 from mcp_cache_proxy.documents.address import Address, Lines
 from mcp_cache_proxy.documents.excerpt import excerpt
 from mcp_cache_proxy.documents.part import Focus, Passage
+from mcp_cache_proxy.documents.tally import DecodedLines
 from mcp_cache_proxy.formats.json.passages import Passages
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.formats.json.values import unescaped
@@ -72,12 +71,11 @@ class JsonLines(Json):
         return stack(super().outline(room), listing("Not JSON", self.left_out, len(self._strays), room // 4))
 
     def address_at(self, offset: int) -> Address:
-        return self._line(bisect_right(self._line_ends, offset))
+        return self._line(self._lines.before(offset))
 
     @cached_property
-    def _line_ends(self) -> list[int]:
-        """In the readable text, where an escaped line break is one too."""
-        return list(accumulate(len(unescaped(line)) + 1 for line in self.text.split("\n")))
+    def _lines(self) -> DecodedLines:
+        return DecodedLines(self.text, unescaped)
 
     def _line(self, number: int) -> Lines:
         return Lines(self.first_line + number, self.first_line + number)

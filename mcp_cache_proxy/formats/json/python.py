@@ -9,8 +9,9 @@ from collections.abc import Container, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
-from mcp_cache_proxy.documents.address import Address
+from mcp_cache_proxy.documents.address import Address, Lines
 from mcp_cache_proxy.documents.part import Focus, Passage
+from mcp_cache_proxy.documents.tally import DecodedLines
 from mcp_cache_proxy.formats.json.hits import as_row
 from mcp_cache_proxy.formats.json.nodes import Node
 from mcp_cache_proxy.formats.json.passages import Passages
@@ -43,8 +44,9 @@ class PythonData(Json):
     name = "Python data, read as JSON"
     verbatim = False
 
-    def __init__(self, text: str) -> None:
-        super().__init__(text, "".join(_respelled(text)))
+    def __init__(self, text: str, literal: str | None = None) -> None:
+        """`literal` is the text as one value, if it is not that already."""
+        super().__init__(text, "".join(_respelled(literal or text)))
         rows = map(self.root.child, spread(range(len(self.root.members))) if self.root.kind == b"[" else ())
         keys = {tuple(row.members) if row.kind == b"{" else () for row in rows}
         self._names = keys.pop() if len(keys) == 1 else ()
@@ -66,7 +68,7 @@ class PythonData(Json):
 
     @cached_property
     def _readable(self) -> str:
-        return unescaped(self.text).replace("\\'", "'")
+        return _unescaped(self.text)
 
     @cached_property
     def _lost_commas(self) -> tuple[list[int], list[int]]:
@@ -83,6 +85,25 @@ class PythonData(Json):
         if self._names and node.kind == b"{" and len(node.keys) == 1 and tuple(node.members) == self._names:
             return Passage(node.address, as_row(node.value().values(), "None"), header=as_row(self._names))
         return super()._as_row(node)
+
+
+class PythonLines(PythonData):
+    """A row a line, as a loop prints them."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, f"[{', '.join(filter(None, text.split('\n')))}]")
+
+    def address_at(self, offset: int) -> Address:
+        line = self.first_line + self._lines.before(offset)
+        return Lines(line, line)
+
+    @cached_property
+    def _lines(self) -> DecodedLines:
+        return DecodedLines(self.text, _unescaped)
+
+
+def _unescaped(text: str) -> str:
+    return unescaped(text).replace("\\'", "'")
 
 
 def _with_none(json: str) -> str:

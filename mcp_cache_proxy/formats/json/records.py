@@ -125,7 +125,12 @@ class Json(Part):
         return [table_of(rows, self.left_out) for rows in self._rows]
 
     def outline(self, room: int) -> str:
-        arrays = {array.keys for rows in self._rows[:_MOST_TOLD] for array in rows.lists if array.kind == b"["}
+        arrays = {
+            array.keys
+            for rows in self._rows[:_MOST_TOLD]
+            for array in rows.lists
+            if array.kind == b"[" and not rows.are_columns
+        }
         shape, records = "Shape: $ = " + shape_of(self.data_root, room * 3 // 4, arrays), self._records
         if self.incidental or len(records.members) < (MAP_KEYS if records.kind == b"{" else 2):
             return shape
@@ -197,7 +202,7 @@ class Json(Part):
     def _as_row(self, node: Node) -> Passage | None:
         """A value that is a row of cells, under the names of its columns."""
         for rows in self._rows if node.kind == b"[" and node.parent else ():
-            if any(rows.names) and any(array.keys == node.keys[:-1] for array in rows.lists):
+            if any(rows.names) and not rows.are_columns and any(array.keys == node.keys[:-1] for array in rows.lists):
                 return Passage(node.address, hits.as_row(node.value()), header=hits.as_row(rows.names))
         return None
 

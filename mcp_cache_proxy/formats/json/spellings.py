@@ -9,7 +9,7 @@ import msgspec
 
 from mcp_cache_proxy.formats.frames import NOTE_CHARS, PROSE_CHARS, SEVERAL_SHARE
 from mcp_cache_proxy.formats.json.lines import JsonLines
-from mcp_cache_proxy.formats.json.python import STRING, PythonData
+from mcp_cache_proxy.formats.json.python import STRING, PythonData, PythonLines
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.support import jsontext
 
@@ -23,7 +23,7 @@ _HEAD_CHARS = 1500
 _NEXT_LINES = 20
 
 _CLOSERS = {"[": "]", "{": "}", "(": ")", '"': '"'}
-_START = re.compile(r'(?m)(?:^|: )[ \t]*+(?=[\[{"]|\([(\[{])')
+_START = re.compile(r'(?m)(?:^|: )[ \t]*+(?=[\[{"(])')
 # A single quote, a tuple or a constant of Python comes before any double quote.
 _PYTHON = re.compile(r"""[\[{(][\s\d.,:\[\]{}-]{0,200}+(?:b?'|[A-Za-z_.]{0,40}+\(|None\b|True\b|False\b)""")
 _BRACKET = re.compile(rf"""(?:[^\[\]{{}}()'"]++|{STRING}|"[^"\\]*+(?:\\.[^"\\]*+)*+")*+([\[\]{{}}()])""")
@@ -43,7 +43,7 @@ def _next_data(text: str, at: int) -> Data | None:
     for opening in islice(_START.finditer(text, at, at + PROSE_CHARS), _MOST_STARTS):
         start = opening.end()
         is_python = _PYTHON.match(text, start) is not None
-        if start < at or not (is_python or _opens_json(text[start : start + _HEAD_CHARS])):
+        if start < at or not (is_python or (text[start] != "(" and _opens_json(text[start : start + _HEAD_CHARS]))):
             continue
         if not (data := _python_at(text, start) if is_python else _json_at(text, start)):
             # What follows the start of broken data is a piece of it, and would be taken for the whole.
@@ -81,6 +81,8 @@ def _opens_json(head: str) -> bool:
 def _python_at(text: str, start: int) -> Data | None:
     for end in _python_ends(text, start):
         with contextlib.suppress(ValueError, RecursionError):
+            if end == _line_end(text, start) and (last := _last_record_end(text, start, end)) > end:
+                return start, last, PythonLines(text[start:last])
             return start, end, PythonData(text[start:end])
     return None
 

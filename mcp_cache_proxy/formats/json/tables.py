@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Raw
 
 from mcp_cache_proxy.documents.address import JsonPath, Key
 from mcp_cache_proxy.documents.table import Details, Records
+from mcp_cache_proxy.formats.json.converted import Converted
 from mcp_cache_proxy.formats.json.nodes import MOST, Node
 from mcp_cache_proxy.formats.json.shape import spread
 from mcp_cache_proxy.formats.json.values import MAP_KEYS, decode
@@ -20,6 +21,7 @@ WRAPPER_DEPTH = 8
 MOST_PAGES = 100
 LEAST_PAGE_ROWS = 20
 """A few items that each hold a list of at least so many records are pages, or series, of one table."""
+_LEAST_READINGS = 5
 _SCHEMA_BYTES = 200_000
 _SCHEMA_DEPTH, _SCHEMA_SIBLINGS = 3, 40
 _KEY_CHARS = 100
@@ -35,6 +37,8 @@ class Rows(NamedTuple):
     """Of the cells, where the rows are arrays."""
     skipped: int = 0
     """One where the first row is the header."""
+    are_columns: bool = False
+    """Whether each of the arrays is a column instead."""
 
 
 def rows_in(root: Node) -> list[Rows]:
@@ -43,6 +47,8 @@ def rows_in(root: Node) -> list[Rows]:
 
 def table_of(rows: Rows, left_out: Sequence[str] = ()) -> Records:
     first, *others = rows.lists
+    if rows.are_columns:
+        return _of_columns(rows)
     steps = zip(first.keys, *(other.keys for other in others), strict=True)
     title = "$" + "".join(str(JsonPath(step[:1]))[1:] if len(set(step)) == 1 else "[*]" for step in steps)
 
@@ -62,6 +68,29 @@ def table_of(rows: Rows, left_out: Sequence[str] = ()) -> Records:
     return Records(first.members, rows.names, **details)
 
 
+def _of_columns(rows: Rows) -> Records:
+    first = rows.lists[0]
+
+    def convert(numbers: range) -> list[bytes]:
+        columns: list[Any] = [column.members for column in rows.lists]
+        return [b"[%b]" % b",".join([column[row] for column in columns]) for row in numbers]
+
+    size, title = sum(len(column.raw) for column in rows.lists), str(JsonPath(first.keys[:-1]))
+    return Converted(
+        len(first.members), size, convert, rows.names, title=title, address_of=lambda row: first.child(row).address
+    )
+
+
+def _columns_in(node: Node) -> list[Node]:
+    """An object's arrays of single values, if they are alike in length and most of it: a series of readings."""
+    arrays = [node.child(key) for key in _holders(node)]
+    arrays = [array for array in arrays if array.kind == b"[" and array.head[1:2] not in b"[{"]
+    if len(arrays) < 2 or sum(len(array.raw) for array in arrays) < MOST * len(node.raw):
+        return []
+    lengths = {len(array.members) for array in arrays}
+    return arrays if len(lengths) == 1 and lengths.pop() >= _LEAST_READINGS else []
+
+
 def _rows_in(nodes: Sequence[Node], core: Node) -> Iterator[Rows]:
     """`nodes` are one value, or the same field of each of a few items."""
     first = nodes[0]
@@ -70,6 +99,8 @@ def _rows_in(nodes: Sequence[Node], core: Node) -> Iterator[Rows]:
         return
     if first.kind == b"[":
         yield from _of_arrays(nodes, core, is_core)
+    elif len(nodes) == 1 and (columns := _columns_in(first)):
+        yield Rows(columns, [str(column.key) for column in columns], are_columns=True)
     elif len(nodes) == 1 and _is_map(first):
         yield Rows(nodes)
     else:

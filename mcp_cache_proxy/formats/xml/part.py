@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, islice, pairwise, takewhile
+from itertools import islice, pairwise, takewhile
 from operator import attrgetter
 from typing import overload
 
@@ -15,6 +15,7 @@ from mcp_cache_proxy.documents.address import Address, ElementPath, Lines, Name
 from mcp_cache_proxy.documents.excerpt import excerpt, passage_starts
 from mcp_cache_proxy.documents.part import Focus, NoFocus, Part, Passage, Trail
 from mcp_cache_proxy.documents.table import Table
+from mcp_cache_proxy.documents.tally import DecodedLines
 from mcp_cache_proxy.formats.frames import NOTE_CHARS
 from mcp_cache_proxy.formats.xml.elements import NAMING, TOKEN, Element, Source
 from mcp_cache_proxy.formats.xml.showing import compact, pruned, span_of
@@ -190,7 +191,7 @@ class Xml(Part):
     def address_at(self, offset: int) -> Address:
         if self._readable is self.text:
             return super().address_at(offset)
-        line = self.first_line + bisect_right(self._line_ends, offset)
+        line = self.first_line + self._lines.before(offset)
         return Lines(line, line)
 
     def units(self) -> Sequence[str]:
@@ -206,8 +207,8 @@ class Xml(Part):
         return "\n".join(map(self._seen, self.text.split("\n"))) if "&" in self.text else self.text
 
     @cached_property
-    def _line_ends(self) -> list[int]:
-        return list(accumulate(len(self._seen(line)) + 1 for line in self.text.split("\n")))
+    def _lines(self) -> DecodedLines:
+        return DecodedLines(self.text, self._seen)
 
     def _seen(self, line: str) -> str:
         return self._source.unescaped(line) if "&" in line else line

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from mcp_cache_proxy.formats.unwrap import document_of
 from tests.formats.asking import ask, values
 
 FILLER = json.dumps([{"crate": number} for number in range(400)])
@@ -81,3 +82,10 @@ def test_keys_and_objects_are_read_by_name():
     both = ask(text, "read: web").render()
     assert "$.items[0]" in both
     assert "$.items[1]" in both
+
+
+def test_arrays_of_one_length_are_the_columns_of_a_table():
+    hourly = {"time": [f"2026-03-02T{hour:02}:00" for hour in range(24)], "heat": [hour / 2 for hour in range(24)]}
+    (table,) = document_of([json.dumps({"place": "Oslo", "hourly": hourly})]).tables
+    assert json.loads(table.json())[5] == {"time": "2026-03-02T05:00", "heat": 2.5}
+    assert str(table.address_of(5)) == "$.hourly.time[5]"
