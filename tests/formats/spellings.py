@@ -62,6 +62,7 @@ SPELLINGS = {
 WRAPPINGS = {
     "bare": lambda text: [text],
     "Windows": lambda text: ["\ufeff" + text.replace("\n", "\r\n") + "\r\n"],
+    "prose": lambda text: [f"Found them.\nContents of http://shop.test/rows:\n{text}"],
     "fence": lambda text: [f"Here they are.\n\n```\n{text}\n```\nAsk for more."],
     "beside notes": lambda text: ["Done.", text, '{"cursor": "c2"}'],
     "string": lambda text: [json.dumps(text)],

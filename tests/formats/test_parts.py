@@ -96,3 +96,14 @@ def test_a_mark_on_each_record_is_kept_when_a_hit_cuts_it_off():
     body = f"<untrusted_text>{PROSE}@{PROSE}</untrusted_text>"
     text = json.dumps([{"body": body.replace("@", word)} for word in ("fig ", "quince ", "pear ")])
     assert "<untrusted_text>" in ask(text, "quince").render()
+
+
+@pytest.mark.parametrize("head", ['{"n": 0, "cut\n', '0, "cut": 1}\n', "[1] starting\n" * 12 + '{"n": 0,\n'])
+def test_a_broken_first_record_is_named(head):
+    page = ask(head + "".join(f'{{"n": {number}}}\n' for number in range(300)), "jq: length")
+    assert page.hits[0].text == "300"
+    assert f"Left out of the data: line {head.count('\n')} " in page.advice
+
+
+def test_of_two_short_blocks_neither_is_passed_over():
+    assert "gives 0" in ask(document_of(['{"n": 0}', '{"n": 1}']), "jq: .n").advice

@@ -79,7 +79,7 @@ class Passages(Sequence[str]):
         """Even in a small document, the items of its main list are found one by one."""
         if len(node.raw) > RECORD_BYTES:
             return False
-        holds_records = node.keys == self._core[: len(node.keys)] and (b'{"' in node.head or b'[["' in node.head)
+        holds_records = node.keys == self._core[: len(node.keys)] and (b'{"' in node.head or b"[[" in node.head)
         return not (holds_records and (node.largest or node.head[:2] in (b"[{", b"[[")))
 
     @staticmethod

@@ -21,6 +21,7 @@ _MOST_VALUES = 20
 _MOST_STARTS = 8
 _HEAD_CHARS = 1500
 _NEXT_LINES = 20
+_LEAST_RECORDS, _RECORDS_SHARE = 3, 0.6
 
 _CLOSERS = {"[": "]", "{": "}", "(": ")", '"': '"'}
 _START = re.compile(r'(?m)(?:^|: )[ \t]*+(?=[\[{"(])')
@@ -31,12 +32,32 @@ _BRACKET = re.compile(rf"""(?:[^\[\]{{}}()'"]++|{STRING}|"[^"\\]*+(?:\\.[^"\\]*+
 
 def find_data(text: str) -> list[Data]:
     """The values that make up most of the text, in order; none if it is mostly something else."""
+    if lines := _record_lines(text):
+        return [lines]
     found: list[Data] = []
     while len(found) < _MOST_VALUES and (data := _next_data(text, found[-1][1] if found else 0)):
         found.append(data)
     sizes = [end - start for start, end, _ in found]
     is_most = found and (2 * max(sizes) > len(text) - found[0][0] or sum(sizes) > SEVERAL_SHARE * len(text))
     return found if is_most else []
+
+
+def _record_lines(text: str) -> Data | None:
+    """An object a line, whatever stands on the lines before and between them."""
+    first = re.compile(r'(?m)^\{ ?"').search(text, 0, PROSE_CHARS)
+    if not first or text.find("\n{", first.end()) < 0:
+        return None
+    lines = [found.span() for found in islice(re.compile(r".++").finditer(text, first.start()), _NEXT_LINES)]
+    records = [end - start for start, end in lines if text[start] == "{" and text[start:end].rstrip().endswith("}")]
+    if len(records) < _LEAST_RECORDS or sum(records) < _RECORDS_SHARE * (lines[-1][1] - first.start()):
+        return None
+    # A line that is the end of a record belongs with them, as what is left out.
+    before = text[: first.start()].removesuffix("\n")
+    start = before.rfind("\n") + 1 if before.endswith("}") else first.start()
+    end = _line_end(text, text.rfind("\n{") + 1)
+    with contextlib.suppress(ValueError):
+        return (start, end, JsonLines(text[start:end])) if 2 * (end - start) > len(text) else None
+    return None
 
 
 def _next_data(text: str, at: int) -> Data | None:

@@ -22,6 +22,8 @@ MOST_PAGES = 100
 LEAST_PAGE_ROWS = 20
 """A few items that each hold a list of at least so many records are pages, or series, of one table."""
 _LEAST_READINGS = 5
+_SMALL_BYTES = 1500
+"""In a result so small, a list of one record is its answer and no detail."""
 _SCHEMA_BYTES = 200_000
 _SCHEMA_DEPTH, _SCHEMA_SIBLINGS = 3, 40
 _KEY_CHARS = 100
@@ -120,8 +122,9 @@ def _of_arrays(arrays: Sequence[Node], core: Node, is_core: bool) -> Iterator[Ro
     if item.kind == b"[" and (names := _names_beside(first, len(item.members))):
         yield Rows(arrays, names)
         return
+    is_small = not first.keys or len(first.lineage()[0].raw) < _SMALL_BYTES
     inner = _paged(arrays, core) if count <= MOST_PAGES else []
-    if item.kind == b"{" and (count > 1 or is_core or not (first.keys or inner)) and not _describes_columns(first):
+    if item.kind == b"{" and (count > 1 or is_core or (is_small and not inner)) and not _describes_columns(first):
         yield Rows(arrays)
     elif item.kind == b"[" and not inner and (is_core or count >= LEAST_PAGE_ROWS) and item.head[:2] != b"[[":
         yield _without_names(arrays, first)

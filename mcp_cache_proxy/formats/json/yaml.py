@@ -11,20 +11,24 @@ from mcp_cache_proxy.documents.address import Address, JsonPath, Key, Name
 from mcp_cache_proxy.documents.part import Example, Passage, Trail
 from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.documents.table import Table
+from mcp_cache_proxy.formats.frames import NOTE_CHARS
 from mcp_cache_proxy.formats.json import yaml_blocks as blocks
 from mcp_cache_proxy.formats.json.converted import SAMPLE_CHARS, Converted
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.formats.json.tables import MOST_TABLES, WRAPPER_DEPTH, keyed
 from mcp_cache_proxy.formats.json.values import MAP_KEYS
 from mcp_cache_proxy.formats.json.yaml_blocks import Block
-from mcp_cache_proxy.formats.looks import head_lines, share
+from mcp_cache_proxy.formats.looks import HEAD_CHARS, head_lines, share
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import Buffer
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _KEY = r"""\s*+(?:-\ )*+ (?: "[^"]*+" | '[^']*+' | [^\s:\#"'{}][^:{}]{0,60}+ | [\w:./{}-]+ ) : (?:\ |$)"""
-_PYTHON = r"(?:async )?def \w++\(|class \w++[(:]|import [\w.]++$|from [\w.]++ import "
+_OTHER_SYNTAX = r"(?:async )?def \w++\(|class \w++[(:]|import [\w.]++$|from [\w.]++ import | *+[\w.]*+\[\d++.?\][{:]"
+"""Python, and TOON."""
+# Sentences before it. One that ends with a colon looks like a key, but has no block under it.
+_PROSE = re.compile(r"(?:[A-Z](?:(?!: )[^\n ])*+ (?:(?!: )[^\n])++\n++(?![ ]|- )|[A-Z][^\n:]*+\.\n++)*+")
 _DECLARED = r"---\s*$|%YAML |(?:apiVersion|openapi|swagger|AWSTemplateFormatVersion): "
 _NESTED_SHARE, _KEYS_SHARE, _YAML_SHARE, _CODE_SHARE = 0.3, 0.45, 0.95, 0.1
 
@@ -45,17 +49,18 @@ class Yaml(Sectioned):
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
-        lines = [line for start in (0, len(text) // 2) for line in head_lines(text, start)]
+        start = prose.end() if (prose := _PROSE.match(text, 0, NOTE_CHARS)) else 0
+        lines = head_lines(text[start : start + HEAD_CHARS + 1]) + head_lines(text, max(len(text) // 2, start))
         lines = [line for line in lines if not line.lstrip().startswith("#")]
         if (
             not lines
-            or share(_PYTHON, lines)
+            or share(_OTHER_SYNTAX, lines)
             or share(rf"(?x){_KEY} | \s*+-(?:\ |$) | \ \ | ---", lines) <= _YAML_SHARE
         ):
             return None
         is_declared = re.match(_DECLARED, lines[0]) and share(f"(?x){_KEY}", lines[1:2])
         is_nested = share(" |- ", lines) > _NESTED_SHARE and share(".*[;{]$", lines) < _CODE_SHARE
-        return 0 if is_declared or (is_nested and share(f"(?x){_KEY}", lines) > _KEYS_SHARE) else None
+        return start if is_declared or (is_nested and share(f"(?x){_KEY}", lines) > _KEYS_SHARE) else None
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
         several = len(self._documents) > 1

@@ -24,6 +24,7 @@ _CAUSE_CHARS = 200
 class Input:
     def __init__(self, part: Part, content: Buffer | Table, table_name: str = "") -> None:
         self.part, self._content = part, content
+        self.is_incidental = part.incidental
         self.table = content if isinstance(content, Table) else None
         about = one_line((self.table and self.table.title) or part.label or part.name, _TITLE_CHARS)
         self.title = f"{table_name or f'part {part.number}'} ({about})"
@@ -43,7 +44,7 @@ class Input:
     @property
     def is_remark(self) -> bool:
         """Whether it is a short note without records, such as a paging cursor."""
-        return isinstance(self.part, Note) and not self.part.tables
+        return self.is_incidental and isinstance(self.part, Note) and not self.part.tables
 
     def place(self, keys: tuple[Key, ...]) -> str:
         """A table's row may have an address of another kind."""
@@ -59,6 +60,9 @@ class Inputs:
         self._unseen: list[str] = []
         self._refusal: UserError | None = None
         self.all = [found for part in document.parts for found in self._of(part, document)] or [self._bare(document)]
+        if all(isinstance(one.part, Note) for one in self.all):
+            for one in self.all:
+                one.is_incidental = False
 
     @property
     def unseen(self) -> str:

@@ -40,7 +40,7 @@ def search(document: Document, request: Request) -> Page:
     if first.error:
         notices = pitfalls(request.query, [first.input], inputs.all)
         raise UserError(stack(f"jq failed: {first.error}", _shape(first.input), *notices, inputs.unseen))
-    titled = len(shown) > 1 or (len(outcomes) > 1 and not first.input.part.incidental and _are_rivals(inputs.all))
+    titled = len(shown) > 1 or (len(outcomes) > 1 and not first.input.is_incidental and _are_rivals(inputs.all))
     page = page_of(request, shown, lambda _, value: ("", value), ("value", "values"), titled)
     page.at_least = any(len(outcome.values) == MOST_COUNTED for outcome in shown)
     if page.total:
@@ -58,7 +58,7 @@ def search(document: Document, request: Request) -> Page:
 
 
 def _are_rivals(inputs: list[Input]) -> bool:
-    return sum(not one.part.incidental for one in inputs) > 1
+    return sum(not one.is_incidental for one in inputs) > 1
 
 
 def _run(program: str, data: Input) -> Outcome[str]:

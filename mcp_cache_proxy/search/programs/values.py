@@ -32,7 +32,7 @@ def telling[T](outcomes: Sequence[Outcome[T]]) -> list[Outcome[T]]:
     if found:
         return [outcome for outcome in found if not outcome.input.is_remark] or found
     ran = [outcome for outcome in outcomes if not outcome.error] or outcomes
-    return [max(ran, key=lambda outcome: (not outcome.input.part.incidental, len(outcome.input.json)))]
+    return [max(ran, key=lambda outcome: (not outcome.input.is_incidental, len(outcome.input.json)))]
 
 
 def others[T](outcomes: Sequence[Outcome[T]], shown: Sequence[Outcome[T]], spell: Callable[[Input, T], str]) -> str:
@@ -44,7 +44,7 @@ def others[T](outcomes: Sequence[Outcome[T]], shown: Sequence[Outcome[T]], spell
         return f"fails: {outcome.error}" if outcome.error else f"gives {first}{more}"
 
     seen = {outcome.input for outcome in shown}
-    rest = [one for one in outcomes if one.input not in seen and not (one.is_empty and one.input.part.incidental)]
+    rest = [one for one in outcomes if one.input not in seen and not (one.is_empty and one.input.is_incidental)]
     results = (clip(f"{outcome.input.title} {result(outcome)}", _REMARK_CHARS // 2) for outcome in rest)
     return listing("It also ran on the other parts", results, len(rest), _REMARK_CHARS)
 

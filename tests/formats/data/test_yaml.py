@@ -62,3 +62,7 @@ def test_a_large_table_is_sampled_without_the_anchors_that_it_lacks():
 
 def test_python_of_many_short_functions_is_no_yaml():
     assert document_of(["".join(f"def step{n}(x):\n    return x\n\n" for n in range(300))]).main.name == "source code"
+
+
+def test_short_records_whose_fields_line_up_are_no_table():
+    assert values("".join(f"- n: {number}\n  w: pear\n" for number in range(300)), "jq: length") == [300]
