@@ -89,8 +89,8 @@ class Html(Page):
         return selectors.selector(parsed.steps_up(element), self._ids)
 
     def read(self, address: Address) -> Sequence[Passage]:
-        """`body` is the element, not a section that ends in that word."""
-        return () if isinstance(address, Name) and address.text in selectors.ROOT_TAGS else super().read(address)
+        """What we print for an element is no name: `body` is not the section "Request body"."""
+        return () if isinstance(address, Name) and selectors.is_ours(address.text) else super().read(address)
 
     def select(self, address: Address) -> Iterable[tuple[Address, Sequence[Node]]]:
         if not isinstance(address, Selector) or not selectors.is_path(str(address)):

@@ -73,7 +73,7 @@ class Page(Rendering):
 
     def read(self, address: Address) -> Sequence[Passage]:
         if isinstance(address, Name):
-            return super().read(address)
+            return super().read(address) or self._regions_called(address.text)
         selected = list(self.select(address))
         return [self._node(place, nodes, in_context=len(selected) <= _FEW_NODES) for place, nodes in selected]
 
@@ -98,6 +98,18 @@ class Page(Rendering):
     @property
     def _is_read_whole(self) -> bool:
         return len(self.stretches) == 1 or "written" in vars(self)
+
+    def _regions_called(self, name: str) -> list[Passage]:
+        """By their role or their own name: `main`, `dialog`, `Cookies`."""
+        regions = self.written.regions
+        called = [box for box in regions if box.role == name] or [
+            box for box in regions if box.name.casefold() == name.casefold()
+        ]
+        return [
+            Passage(self.place_of(box), self.whole(box.start, box.end), trail=(f"{box.role} {box.name}".strip(),))
+            for box in called
+            if name and box.anchor
+        ]
 
     def _numbers(self, is_wanted: Callable[[Stretch], bool]) -> Iterator[int]:
         return (number for number, stretch in enumerate(self.stretches) if is_wanted(stretch))

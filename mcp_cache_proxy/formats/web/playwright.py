@@ -35,8 +35,8 @@ def nodes(text: str) -> Iterator[Node]:
                 name = name.replace("''", "'")
             if "\\" in name:
                 name = _ESCAPE.sub(_unescaped, name)
-            if role == "img":
-                said = said or name
+            if role in ("img", "generic") and not said:  # Its name is all that it says.
+                name, said = "", name
         if said and role != TARGET:
             is_joined = (
                 (said[0] in _CLOSING and not said[1:2].isalnum())

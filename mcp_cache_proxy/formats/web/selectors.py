@@ -10,7 +10,7 @@ from mcp_cache_proxy.documents.address import Selector
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-ROOT_TAGS = ("html", "head", "body")
+_ROOT_TAGS = ("html", "head", "body")
 
 _TAG = r"[a-zA-Z] (?: [\w-] | \\[^\w>] )*+"
 _NAME = r"[A-Za-z_] [\w-]{0,80}+"
@@ -35,7 +35,7 @@ def selector(steps_up: Iterable[Step], ids: Counter[str]) -> Selector:
         spelled = re.sub(r"([^\w-])", r"\\\1", tag)
         if ids[name.lower()] == 1 and (by_id := _by_id(name)):
             return Selector((spelled + by_id, *reversed(steps)))
-        if tag in ROOT_TAGS:
+        if tag in _ROOT_TAGS:
             return Selector((tag, *reversed(steps)))
         steps.append(f"{spelled}:nth-of-type({number})" if number else spelled)
     return Selector(tuple(reversed(steps)))
@@ -45,6 +45,12 @@ def is_path(selector: str) -> bool:
     """Whether it is of the kind that we write, which is always quick to match."""
     first, *later = map(str.strip, selector.split(">"))
     return bool(_FIRST_STEP.fullmatch(first)) and all(map(_LATER_STEP.fullmatch, later))
+
+
+def is_ours(text: str) -> bool:
+    """Whether it starts as those that we write do: at the root, or at an id."""
+    first = text.partition(">")[0]
+    return is_path(text) and (first in _ROOT_TAGS or re.match(r"[a-z]++(?:#|\[id=)", first) is not None)
 
 
 def matching(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:

@@ -121,11 +121,8 @@ class Walk:
 
     def _start_line(self, box: Box) -> None:
         self._end_line(self._top)
-        box.start, box.first_piece, box.in_sentence = (
-            self._writer.length,
-            len(self._writer.pieces),
-            box.role in _SENTENCES,
-        )
+        box.start, box.first_piece = self._writer.length, len(self._writer.pieces)
+        box.in_sentence = box.role in _SENTENCES
 
     def _open_block(self, box: Box) -> None:
         if box.role in PHRASES or (box.in_sentence and not self._is_long()):
@@ -196,7 +193,8 @@ class Walk:
 
     def _open_control(self, box: Box) -> None:
         writer = self._writer
-        if box.role in _LABELLED and writer.words and writer.words[-1].strip() == box.name:
+        # A label says the name again, but in a table it is also the cell's text.
+        if box.role in _LABELLED and not self._rows and writer.words and writer.words[-1].strip() == box.name:
             writer.words.pop()
         last = writer.controls[-1] if writer.controls else box
         if not box.in_sentence and last.end > writer.line_start and last.role in nodes.CONTROLS:
@@ -217,9 +215,10 @@ class Walk:
         text = " ".join(text.split())
         if box.role not in nodes.FIELDS and (not box.name or text in box.name):
             box.name, text = box.name or text, ""
-        elif text and box.role == "textbox" and nodes.names_password(box.name):
+        elif text and box.role == "textbox" and nodes.names_password(box.name or writer.last_words()):
             text = nodes.DOTS
-        self._control, self._label, box.value = None, box.name if box.role in nodes.TICKS else "", text
+        self._control, box.value = None, text
+        self._label = box.name if box.role in nodes.TICKS and not self._rows else ""
         box.start = writer.flush()
         name = f' "{box.name}"' if box.name else ""
         state = box.state and _UNSHOWN_STATES.sub("", box.state)
@@ -235,8 +234,9 @@ class Walk:
 
     def _close_heading(self, box: Box) -> None:
         writer, parent = self._writer, box.parent or box
-        if not (title := writer.text_of(box).lstrip("# ")):
-            writer.words.append(title := box.name)
+        title = writer.text_of(box)
+        if box.name and not any(map(str.isalnum, title)):
+            writer.words.append(f" {(title := box.name)}")
         self._finish_line(box)
         title = one_line(title, _TITLE_CHARS).strip("¶#§\u200b ")
         if not title or (writer.sections and writer.sections[-1][0] > box.start):

@@ -95,6 +95,11 @@ class Writer:
         opening = self.pieces[box.first_piece : box.first_piece + _NAME_CHARS]
         return clip("".join(piece[:_NAME_CHARS] for piece in opening).strip(), _NAME_CHARS)
 
+    def last_words(self) -> str:
+        """What stands just before this point, in this line or the last."""
+        self.flush()
+        return "".join(piece[-_NAME_CHARS:] for piece in self.pieces[-2:])
+
     def end_line(self, anchor: Anchor) -> None:
         if self.flush() > self.line_start:
             self.add_line("", anchor)

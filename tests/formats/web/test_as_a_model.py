@@ -60,6 +60,11 @@ def test_a_password_is_in_no_summary(model, label):
     assert "hunter" not in model.get(sign_in("hunter2")) + model.get(sign_in("x") + "\n- text: hi")
 
 
+def test_a_password_is_known_by_the_text_before_a_nameless_field():
+    dialog = "- dialog [ref=d1]:\n  - paragraph [ref=d2]: Your password\n  - textbox [ref=d3]: hunter2"
+    assert "hunter" not in page_of(dialog).outline(680)
+
+
 def test_a_heading_is_whole_however_much_markup_it_has():
     assert "Open orders of the north depot v2 and its yard;" in page_of(sample("depot-playwright.txt")).outline(680)
 
@@ -117,6 +122,11 @@ def test_a_cell_gives_what_its_control_holds():
     assert (table.names, table.rows) == (["checked", "Item", "Units", "Town"], [["true", "Pears", "3", "B"]])
 
 
+def test_a_label_in_a_cell_is_not_lost():
+    (table,) = page_of("<table><tr><th>Guest<tr><td><label><input type=checkbox> Alice</label></table>").tables
+    assert table.rows == [["false Alice"]]
+
+
 def test_a_table_that_lays_out_a_page_is_none():
     inner = "<table><tr><th>Item<th>Units<tr><td>Pears<td>3</table>"
     page = page_of(f"<table><tr><td>Menu<td><h1>Stock</h1>{inner}<tr><td>Left<td>Right</table>")
@@ -135,6 +145,14 @@ def test_a_term_reads_its_definition_and_ends_with_its_list():
     page = page_of(amid_prose("<dl><dt>Path.open(mode)<dt>PurePath.load()<dd>Gives a file.<dt>close()<dd>Ends.</dl>"))
     assert [passage.text for passage in read(page, "open")] == ["Path.open(mode)\nPurePath.load()\nGives a file."]
     assert [passage.text for passage in read(page, "close")] == ["close()\nEnds."]
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_landmark_or_a_dialog_is_read_by_its_role_or_name(name):
+    page = page_of(sample(name))
+    assert read(page, "dialog")[0].text == read(page, "cookies")[0].text
+    (main,) = read(page, "main")
+    assert "Feed cat" in main.text and "Home" not in main.text
 
 
 def test_text_that_looks_like_a_handle_is_not_one():

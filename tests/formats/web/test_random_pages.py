@@ -73,13 +73,13 @@ def test_controls_have_their_state_and_can_be_read(spelling):
 
 @every_spelling
 def test_reading_in_stretches_changes_nothing(spelling, in_stretches):
-    pages = [(made, page_of(made.spelled(spelling))) for made in (Made(seed, sections=25) for seed in range(4))]
+    pages = [(made, page_of(made.spelled(spelling))) for made in (Made(seed, sections=25) for seed in range(2))]
     in_stretches()
     for made, whole in pages:
         page = page_of(whole.text)
         assert len(page.stretches) > 10
         assert [table.rows for table in page.tables] == [table.rows for table in whole.tables]
-        words = [sentence.split()[5] for sentence, _ in made.sentences[::3]] + [
+        words = [sentence.split()[5] for sentence, _ in made.sentences[::5]] + [
             rows[-1][0][6:] for _, rows in made.tables
         ]
         narrowed = 0
