@@ -18,11 +18,16 @@ _SIGNATURES = {
     b"\x1f\x8b": "application/gzip",
     b"wOF": "font/woff",
 }
-# One run, or lines of 60 to 76 characters; JSON may have escaped the line breaks and slashes.
-_WRAPPED = (
-    r"(?:[A-Za-z0-9+/]{60,76}(?:\r?\n|(?:\\r)?\\n))++(?:[A-Za-z0-9+/]{0,76}={1,2}|[A-Za-z0-9+/]{4,76}(?![^\r\n\\\"]))?"
-)
-_RUN = rf"{_WRAPPED}|(?:[A-Za-z0-9+/]++|\\/)++={{0,2}}"
+_PROBE_CHARS = 200
+_GLANCE_CHARS, _LEAST_LETTERS = 2000, 40
+"""Base64 uses more letters than this within so many. Hex dumps, gene sequences and runs of one letter do not."""
+
+# JSON may have escaped the line breaks and slashes.
+_RUN = r"""(?x)
+    (?: [A-Za-z0-9+/]{60,76} (?: \r?\n | (?:\\r)?\\n ) )++                      # Full lines,
+    (?: [A-Za-z0-9+/]{0,76} ={1,2} | [A-Za-z0-9+/]{4,76} (?![^\r\n\\"]) )?      # and perhaps a short last one.
+  | (?: [A-Za-z0-9+/]++ | \\/ )++ ={0,2}                                       # Or all in one line.
+"""
 
 
 class Blob(NamedTuple):
@@ -49,12 +54,12 @@ class Blob(NamedTuple):
 
 def blobs(text: str) -> Iterator[Blob]:
     """Every long run. The text is probed at intervals, so one without any costs next to nothing."""
-    probe, run, done = re.compile(r"[A-Za-z0-9+/\\\r\n]{200}").match, re.compile(_RUN), 0
+    probe, run, done = re.compile(rf"[A-Za-z0-9+/\\\r\n]{{{_PROBE_CHARS}}}").match, re.compile(_RUN), 0
     for at in range(0, len(text), SHORTEST_CHARS // 2):
         if at < done or not probe(text, at):
             continue
         for found in run.finditer(text, max(at - SHORTEST_CHARS // 2, done)):
-            if found.end() > at + 100:
+            if found.end() > at + _PROBE_CHARS // 2:
                 done = found.end()
                 if len(found[0]) >= SHORTEST_CHARS and (blob := _decoded(found)):
                     yield blob
@@ -69,5 +74,4 @@ def _decoded(found: re.Match[str]) -> Blob | None:
         blob = Blob(*found.span(), binascii.a2b_base64(encoded + "=="))
     except binascii.Error:
         return None
-    # Hex dumps, gene sequences and runs of one letter use the same alphabet.
-    return blob if blob.media_type != "binary data" or len(set(encoded[:2000])) > 40 else None
+    return blob if blob.media_type != "binary data" or len(set(encoded[:_GLANCE_CHARS])) > _LEAST_LETTERS else None

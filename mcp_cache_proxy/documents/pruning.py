@@ -3,7 +3,12 @@
 from typing import NamedTuple
 
 _SMALL = 70
+"""A field of up to so many characters is worth keeping room for."""
 _LEAST_USEFUL = 140
+_MOST_PARTIAL = 3
+_RIVAL_SHARE, _RELATED_SHARE = 0.8, 0.5
+"""Of the best score. One of many with the first comes right after the fields; a field with the second counts as a
+third of its size."""
 
 
 class Child(NamedTuple):
@@ -31,8 +36,8 @@ def share_out(children: list[Child], room: int) -> dict[int, int]:
     def order(at: int) -> tuple[float, float, int]:
         size, score, rank = children[at]
         if rank > 0:
-            return (0.5, -score, at) if score > 0.8 * top else (rank, 0, at)
-        return rank, size / 3 if score > 0.5 * top else size, at
+            return (0.5, -score, at) if score > _RIVAL_SHARE * top else (rank, 0, at)
+        return rank, size / 3 if score > _RELATED_SHARE * top else size, at
 
     skipped = []
     for at in sorted(set(positions) - rooms.keys(), key=order):
@@ -42,5 +47,8 @@ def share_out(children: list[Child], room: int) -> dict[int, int]:
         elif rank <= 0 or not rooms:
             skipped.append(at)
     # What is left goes to the fields that can be shown in part.
-    partial = sorted(skipped, key=lambda at: -children[at].score)[: min(room // _LEAST_USEFUL, 3) if rooms else 1]
-    return rooms | {at: max(room // len(partial), _LEAST_USEFUL // 2) for at in partial[: 3 * (room > 0)]}
+    if room <= 0:
+        return rooms
+    count = min(room // _LEAST_USEFUL, _MOST_PARTIAL) if rooms else 1
+    partial = sorted(skipped, key=lambda at: -children[at].score)[:count]
+    return rooms | {at: max(room // len(partial), _LEAST_USEFUL // 2) for at in partial}

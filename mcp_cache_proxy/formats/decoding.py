@@ -17,6 +17,8 @@ _TERMINAL_CODE = re.compile(
 # Starting with the part that has one usual spelling lets the engine skip through other text.
 _QUOTED_PRINTABLE = re.compile(r"ncoding: (?i:quoted-printable)[ \t]*\n(?:[^\n]++\n){0,30}+\n")
 _BODY_END = re.compile(r"\n(?:--[\w=-]|```|From[: ]|Content-Type: )")
+_FIRST_MAIL_CHARS = 1_000_000
+"""A text without such a header within so many characters is no mail."""
 _HEADER_CHARS = 1000
 """How far before the encoding's header that of the character set may stand."""
 
@@ -48,7 +50,7 @@ def _line_breaks(text: str, blob: Blob) -> str:
 
 def _without_quoted_printable(text: str) -> str:
     pieces, copied = list[str](), 0
-    while header := _QUOTED_PRINTABLE.search(text, copied):
+    while header := _QUOTED_PRINTABLE.search(text, copied, len(text) if pieces else _FIRST_MAIL_CHARS):
         start = header.end()
         end = found.start() if (found := _BODY_END.search(text, start)) else len(text)
         body = text[start:end]

@@ -93,7 +93,7 @@ def _fences(text: str) -> list[Framed]:
 
 def _all_fences(text: str) -> Iterator[Framed]:
     """Each is named by its language."""
-    at = text.find("```")
+    at = text.find("`")
     while at >= 0:
         if (at and text[at - 1] != "\n") or not (opening := _FENCE.match(text, at)):
             following = text.find("\n```", at)

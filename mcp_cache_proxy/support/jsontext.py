@@ -13,11 +13,16 @@ MAX_DEPTH = 200
 
 _LARGEST = "1.7976931348623157e308"
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?'
-_SOUND_STRING = r'"[^"\\\x00-\x1f]*+(?:\\(?!u[dD])[^\x00-\x1f][^"\\\x00-\x1f]*+)*+"'
-_SOUND_NUMBER = r"\d{1,300}+(?:\.\d++)?+(?:[eE](?:-\d++|\+?\d\d?+))?+(?![\deE])"
 # All that is sound is passed over inside the regex engine, a stretch at a time so that other threads get a turn.
-_FLAW = rf'(?s)(?:[^"NI\d]++|{_SOUND_STRING}|{_SOUND_NUMBER}){{0,20000}}+({_STRING}|NaN|Infinity|\d[\d.eE+-]*+|.|\Z)'
-_SURROGATE = r"\\(\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)|\\u[dD][89a-fA-F].."
+_FLAW = rf"""(?sx)
+    (?: [^"NI\d]++
+      | " [^"\\\x00-\x1f]*+ (?: \\ (?!u[dD]) [^\x00-\x1f] [^"\\\x00-\x1f]*+ )*+ "    # No control, no surrogate.
+      | \d{{1,300}}+ (?:\.\d++)?+ (?: [eE] (?: -\d++ | \+?\d\d?+ ) )?+ (?![\deE])   # Within the range of a float.
+    ){{0,20000}}+
+    ( {_STRING} | NaN | Infinity | \d[\d.eE+-]*+ | . | \Z )
+"""
+# Group 1 is what to leave alone: an escaped backslash, or a pair.
+_SURROGATE = r"(?x) \\ ( \\ | u[dD][89abAB].. \\u[dD][c-fC-F].. ) | \\u[dD][89a-fA-F].."
 
 
 def loads[T](data: Buffer, shape: type[T]) -> T:

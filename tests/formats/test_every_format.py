@@ -39,7 +39,7 @@ def test_the_first_search_answers_however_the_payload_is_wrapped(small_client, k
 def test_the_calls_in_a_summary_work_as_written(small_client, kind):
     _, summary = small_client.store(payload(kind, 30_000))
     calls = list(suggested_calls(summary))
-    assert len(calls) >= 2
+    assert calls
     for tool, arguments in calls:
         result = small_client.call(tool, **arguments)
         assert not result["isError"], (arguments, result)

@@ -37,7 +37,8 @@ def _arguments(depth: int) -> str:
 
 
 # A string, or an object that stands for one value: `Decimal('1.5')`, `<Colour.RED: 1>`.
-_TOKEN = rf"((?=['\"<A-Za-z_])(?:b?{STRING}|(?<![\w.])[A-Za-z_][\w.]*+{_arguments(_CALL_DEPTH)}|<[^<>\n]{{1,300}}+>))"
+_CALL = rf"(?<![\w.])[A-Za-z_][\w.]*+{_arguments(_CALL_DEPTH)}"
+_TOKEN = rf"((?=['\"<A-Za-z_])(?:b?{STRING}|{_CALL}|<[^<>\n]{{1,300}}+>))"
 
 
 class PythonData(Json):

@@ -45,7 +45,7 @@ def find_data(text: str) -> list[Data]:
 def _record_lines(text: str) -> Data | None:
     """An object a line, whatever stands on the lines before and between them."""
     first = re.compile(r'(?m)^\{ ?"').search(text, 0, PROSE_CHARS)
-    if not first or text.find("\n{", first.end()) < 0:
+    if not first or text.find("\n{", _line_end(text, first.end())) < 0:
         return None
     lines = [found.span() for found in islice(re.compile(r".++").finditer(text, first.start()), _NEXT_LINES)]
     records = [end - start for start, end in lines if text[start] == "{" and text[start:end].rstrip().endswith("}")]

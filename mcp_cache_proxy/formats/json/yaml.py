@@ -146,6 +146,19 @@ class Yaml(Sectioned):
         start, end = self._documents[number]
         return blocks.object_name(self.text[start : min(end, start + _GLANCE_CHARS)], 0)
 
+    def _under(self, block: Block, number: int) -> Block | None:
+        """A large one is kept, since the tables and the sections both need it."""
+        start, end = block.bounds[number : number + 2]
+        if end - start < _GLANCE_CHARS:
+            return blocks.block_under(self.text, block, number)
+        if (start, block.column) not in self._large:
+            self._large[start, block.column] = blocks.block_under(self.text, block, number)
+        return self._large[start, block.column]
+
+    @cached_property
+    def _large(self) -> dict[tuple[int, int], Block | None]:
+        return {}
+
     def _key(self, block: Block, number: int) -> str:
         return clip(blocks.key_of(self.text, block, number), _KEY_CHARS)
 
@@ -165,7 +178,7 @@ class Yaml(Sectioned):
             in_parent, below = False, (*trail, names[number] if names else self._key(block, number))
             yield start, below
             if end - start > _WHOLE_CHARS:
-                yield from self._sections(blocks.block_under(self.text, block, number), below)
+                yield from self._sections(self._under(block, number), below)
 
     def _tables(self, block: Block | None, keys: tuple[Key, ...]) -> Iterator[Table]:
         """Lists of mappings, and mappings of many mappings, under any mappings that wrap them."""
@@ -181,7 +194,7 @@ class Yaml(Sectioned):
                 return
         for number in () if block.is_list else range(min(count, MOST_TABLES)):
             key = blocks.key_of(self.text, block, number)
-            yield from self._tables(blocks.block_under(self.text, block, number), (*keys, key))
+            yield from self._tables(self._under(block, number), (*keys, key))
 
     def _keys(self, block: Block) -> set[str]:
         return {self._key(block, number) for number in range(min(len(block.bounds) - 1, MAP_KEYS))}

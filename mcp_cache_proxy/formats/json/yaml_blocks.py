@@ -67,7 +67,7 @@ def key_of(text: str, block: Block, number: int) -> str:
 def item_names(text: str, block: Block) -> list[str]:
     """Each item's own name, or else its first field, or its position."""
     named = re.compile(rf"(?:\n {{{block.column + 2}}}|\A *- )(?:name|title|label){_VALUE}").search
-    names = []
+    names: list[str] = []
     for start, end in pairwise(block.bounds):
         head, name = text[start : min(end, start + _NAMING_CHARS)], ""
         if "metadata:\n" in head or "kind: " in head:

@@ -78,7 +78,9 @@ class Element:
 
     __slots__ = ("_children", "_names", "body", "close", "end", "number", "parent", "source", "start", "tag")
 
-    def __init__(self, source: Source, parent: Element | None, tag: str, start: int, body: int, close: int, end: int):
+    def __init__(
+        self, source: Source, parent: Element | None, tag: str, start: int, body: int, close: int, end: int
+    ) -> None:
         self.source, self.parent, self.tag = source, parent, tag
         self.start, self.body, self.close, self.end = start, body, close, end
         self.number: int | None = None

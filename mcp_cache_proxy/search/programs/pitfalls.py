@@ -22,9 +22,13 @@ _KEYS_BYTES = 1_000_000
 
 _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _NUMBER = r"-?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?"
-_FIELD = rf"\.(?P<name>[^\W\d]\w*+)|(?:\.|(?<=[\w.\]@$)])\[)(?P<quoted>{_STRING})\]?"
 _USE = re.compile(
-    rf"(?:{_FIELD})\??(?:\s*+(?P<operator>[=!<>]=|[<>=])\s*+(?P<literal>{_STRING}|{_NUMBER}|true\b|false\b)?)?|{_STRING}"
+    rf"""
+    (?: \. (?P<name> [^\W\d]\w*+ ) | (?: \. | (?<=[\w.\]@$)]) \[ ) (?P<quoted> {_STRING} ) \]? ) \??
+    (?: \s*+ (?P<operator> [=!<>]= | [<>=] ) \s*+ (?P<literal> {_STRING} | {_NUMBER} | true\b | false\b )? )?
+    | {_STRING}    # Any other string is passed over.
+    """,
+    re.VERBOSE,
 )
 _MADE_BY_JQ = {"key", "value", "offset", "length", "string", "captures", "size", "count"}
 """Keys in what `to_entries` and `match` give, and what other dialects of JSONPath count with."""
