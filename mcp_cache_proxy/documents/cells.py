@@ -1,7 +1,7 @@
 """The ways in which numbers and times are spelled. A column is read in one way throughout, or not at all."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Literal, NamedTuple
@@ -36,6 +36,8 @@ class Ambiguous(ValueError):
 # No leading zero, and no more digits than 64 bits hold: anything else is a code.
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,18})"
 _NUMBER = rf"{_WHOLE}(?:\.[0-9]+)?(?:[eE][-+]?(?:[0-9]{{1,2}}|[0-2][0-9][0-9]))?"
+_WITH_A_COMMA = rf"{_WHOLE}(?:,[0-9]+)?|-?[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}}){{1,5}}(?:,[0-9]+)?"
+_FROM_A_COMMA = {".": "", ",": "."}
 _GROUP_MARKS = " \xa0\u202f'’"
 # With a decimal comma, five cells would not all have three decimals while another has none.
 _THOUSANDS = r"(?s)\.\d|,\d+,|\A(?=(?:[^,]*+,){5}).*?(?<![^\n])-?\d{1,3}(?![^\n])"
@@ -44,11 +46,7 @@ _NUMBER_SPELLINGS: tuple[tuple[str, str, dict[str, str]], ...] = (
     # +1.5, .5 and a typographic minus. A plus before seven digits or more starts a phone number.
     (rf"{_NUMBER}|(?:\+(?![0-9]{{7}})|−)(?!-){_NUMBER}|-?\.[0-9]+", r"(?m)^[-−]|\.", {"+": "", "−": "-"}),
     # 1.234,5
-    (
-        rf"{_WHOLE}(?:,[0-9]+)?|-?[1-9][0-9]{{0,2}}(?:\.[0-9]{{3}}){{1,5}}(?:,[0-9]+)?",
-        r"(?m),(?:\d\d?|\d{4,})$|\.\d{3}[.,]|^-?0,|\d{4},",
-        {".": "", ",": "."},
-    ),
+    (_WITH_A_COMMA, r"(?m),(?:\d\d?|\d{4,})$|\.\d{3}[.,]|^-?0,|\d{4},", _FROM_A_COMMA),
     # 1,234.5 and 1,23,456.5
     (rf"{_NUMBER}|-?[1-9][0-9]{{0,2}}(?:,[0-9]{{2,3}}){{0,4}},[0-9]{{3}}(?:\.[0-9]+)?", _THOUSANDS, {",": ""}),
     # 1 234,5 and 1'234.5
@@ -83,6 +81,12 @@ def is_number(cell: str) -> bool:
     return re.fullmatch(_NUMBER, cell) is not None
 
 
+def show_a_decimal_comma(cells: Iterable[str]) -> bool:
+    """Whether some of a table's cells can only have a decimal comma, and none a decimal point."""
+    numbers = filter(None, map(re.compile(r"-?[0-9]++(?:\.[0-9]{3}(?=[.,]))*+([.,])[0-9][0-9]?").fullmatch, cells))
+    return {number[1] for number in numbers} == {","}
+
+
 def are_evidently_whole(cells: Sequence[str], example: str) -> bool | None:
     """For the usual column, in one pass: None unless each cell is empty or a number that plainly loses nothing.
 
@@ -98,13 +102,14 @@ def are_evidently_whole(cells: Sequence[str], example: str) -> bool | None:
     return next((whole for pattern, whole in patterns if re.fullmatch(rf"(?:(?:{pattern})?\n)*+", joined)), None)
 
 
-def read_numbers(cells: Collection[str]) -> tuple[bool, Plain] | None:
+def read_numbers(cells: Collection[str], decimal_comma: bool) -> tuple[bool, Plain] | None:
     """Whether these distinct cells are whole numbers, and their plain spellings. None if they are no numbers."""
     if all_match(_WHOLE, cells):
         return (True, {}) if _fit_64_bits(cells) else None
-    if all_match(_NUMBER, cells):
+    known = [(_WITH_A_COMMA, "", _FROM_A_COMMA)] if decimal_comma and all_match(_WITH_A_COMMA, cells) else []
+    if not known and all_match(_NUMBER, cells):
         return False, {}
-    for pattern, proof, changes in _NUMBER_SPELLINGS:
+    for pattern, proof, changes in known or _NUMBER_SPELLINGS:
         if all_match(pattern, cells) and re.search(proof, "\n".join(cells)):
             table = str.maketrans(changes)
             plain = {cell: re.sub(r"^(-?)\.", r"\g<1>0.", cell.translate(table)) for cell in cells}

@@ -50,8 +50,13 @@ class ColumnType(Struct, frozen=True):
 _TEXT = ColumnType("text")
 
 
-def type_of(cells: Sequence[Any], declared: Kind | None = None, depth: int = 0) -> ColumnType:
-    """`declared` is taken for a column without values, and `text` always."""
+def type_of(
+    cells: Sequence[Any], declared: Kind | None = None, decimal_comma: bool = False, depth: int = 0
+) -> ColumnType:
+    """`declared` is taken for a column without values, and `text` always.
+
+    `decimal_comma` says that the table has shown elsewhere what 1.234 and 1,234 mean.
+    """
     every_class = set(map(type, cells))
     classes = every_class - {type(None)}
     glance = cells[:: len(cells) // _GLANCE_CELLS + 1]
@@ -66,15 +71,15 @@ def type_of(cells: Sequence[Any], declared: Kind | None = None, depth: int = 0) 
     if classes <= {int, float, Decimal}:
         return ColumnType("number")
     seen = {spelling_of(cell) for cell in glance if cell is not None} - MISSING
-    if len(glance) < len(cells) and seen and _spelled(set(seen), seen, None) == _TEXT:
+    if len(glance) < len(cells) and seen and _spelled(set(seen), seen, None, decimal_comma) == _TEXT:
         return _TEXT
-    if seen and every_class == {str}:
+    if seen and every_class == {str} and not decimal_comma:
         are_whole = spellings.are_evidently_whole(cells, min(seen))
         if are_whole is not None:
             return ColumnType("integer" if are_whole else "number", {"": None} if "" in cells else {})
     distinct = set(cells) if classes == {str} else {spelling_of(cell) for cell in cells if cell is not None}
     distinct.discard(None)
-    return _spelled(distinct, seen, declared)
+    return _spelled(distinct, seen, declared, decimal_comma)
 
 
 def spelling_of(cell: object) -> str:
@@ -100,10 +105,10 @@ def _nested(cells: Sequence[Any], classes: set[type], depth: int) -> ColumnType:
         # SQL does not tell names apart by their case, and has no empty ones.
         is_struct = 0 < len(keys) == len({key.lower() for key in keys if key and "\0" not in key}) <= _MAX_FIELDS
         kind, names = ("struct", keys) if is_struct else ("map", names)
-    return ColumnType(kind, members={name: type_of(members_of(cells, kind, name), None, depth + 1) for name in names})
+    return ColumnType(kind, members={name: type_of(members_of(cells, kind, name), depth=depth + 1) for name in names})
 
 
-def _spelled(distinct: set[str], glance: set[str], declared: Kind | None) -> ColumnType:
+def _spelled(distinct: set[str], glance: set[str], declared: Kind | None, decimal_comma: bool) -> ColumnType:
     """`glance` is a few of the distinct cells, and no gap."""
     gaps: dict[str, str | None] = dict.fromkeys(distinct & MISSING)
     distinct -= MISSING
@@ -112,7 +117,7 @@ def _spelled(distinct: set[str], glance: set[str], declared: Kind | None) -> Col
     if distinct <= _BOOLEANS:
         return ColumnType("boolean", gaps | {cell: cell.lower() for cell in distinct})
     try:
-        if numbers := spellings.read_numbers(distinct):
+        if numbers := spellings.read_numbers(distinct, decimal_comma):
             are_whole, plain = numbers
             if not are_whole and not plain:
                 spellings.check_nothing_is_lost(distinct)

@@ -36,6 +36,8 @@ class Details(TypedDict, total=False):
     """Which rows may have been misread, in sentences: `line 7 has 5 cells for 4 columns.`"""
     types: Mapping[str, Kind]
     """What the format knows: a `text` column stays text, and any other kind is for a column without values."""
+    decimal_comma: bool
+    """Whether the table is known to write 1.234,5."""
 
 
 class Table:
@@ -65,12 +67,16 @@ class Table:
 
     def type(self, column: int) -> ColumnType:
         if column not in self._types:
-            self._types[column] = type_of(self.cells(column), self._details.get("types", {}).get(self.names[column]))
+            declared = self._details.get("types", {}).get(self.names[column])
+            self._types[column] = type_of(self.cells(column), declared, self._details.get("decimal_comma", False))
         return self._types[column]
 
     @cached_property
     def sample(self) -> Table:
-        """Evenly spread rows, few enough for a summary. A small table is its own sample."""
+        """Evenly spread rows, few enough for a summary. A small table is its own sample.
+
+        It serves for names, types and cells. The addresses of its rows are not the table's.
+        """
         wanted, total = self._sample_size(), len(self.rows)
         if total <= 2 * wanted:
             return self
@@ -111,7 +117,7 @@ class Table:
         return min(max(_SAMPLE_CELLS // max(len(self.names), 1), _LEAST_SAMPLE_ROWS), _MOST_SAMPLE_ROWS)
 
     def _of_rows(self, rows: list[Any]) -> Table:
-        return Table(self.names, rows, types=self._details.get("types", {}))
+        return Table(self.names, rows, **self._details)
 
 
 class Records(Table):
@@ -154,7 +160,7 @@ class Records(Table):
         return _SAMPLE_BYTES * len(self.rows) // max(sum(map(len, self.rows)), 1) + 1
 
     def _of_rows(self, rows: list[Any]) -> Table:
-        return Records(rows, self._given_names, types=self._details.get("types", {}))
+        return Records(rows, self._given_names, **self._details)
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any, Unpack
 
 from mcp_cache_proxy.documents.address import Address
+from mcp_cache_proxy.documents.cells import show_a_decimal_comma
 from mcp_cache_proxy.documents.table import Details, Table
 from mcp_cache_proxy.support.wording import one_line
 
@@ -97,6 +98,8 @@ class Layout:
             for caveat, count in counts.items()
         ]
         details = Details(title=self.title, address_of=address_of, left_out=left_out, caveats=caveats)
+        first_cells = chain.from_iterable(self.splitter.rows(self.rows[:JUDGED_ROWS]))
+        details["decimal_comma"] = show_a_decimal_comma(filter(None, first_cells))
         return _Written(self.names, self.rows, self.splitter, **details)
 
 
@@ -120,4 +123,4 @@ class _Written(Table):
         self._read |= wanted
 
     def _of_rows(self, rows: list[Any]) -> Table:
-        return Table(self.names, self._splitter.rows(rows))
+        return Table(self.names, self._splitter.rows(rows), **self._details)

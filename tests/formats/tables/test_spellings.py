@@ -97,6 +97,11 @@ def test_jq_is_told_that_it_sorts_dates_as_they_are_spelled():
     assert asked.sql("select max(day) d from t") == "1 row.\nd\n01/02/2026"
 
 
+def test_a_decimal_comma_in_one_column_says_what_the_marks_in_another_mean():
+    rows = rows_of("name;units;kilos;price\nab;1.001;1,250;2,50\ncd;2.500;3,125;1.200,5\nef;3.000;1,000;7\n")
+    assert rows[0] == {"name": "ab", "units": 1001, "kilos": 1.25, "price": 2.5}
+
+
 def test_a_quoted_cell_may_hold_line_breaks_and_gaps_are_null():
     rows = rows_of('id,note,n\n1,"two\n\nlines",5\n2,plain,\n3,5" nail,NA\n4,last,7\n')
     assert [(row["note"], row["n"]) for row in rows] == [
