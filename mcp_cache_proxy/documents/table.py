@@ -11,7 +11,7 @@ import msgspec
 from mcp_cache_proxy.documents.address import Address
 from mcp_cache_proxy.documents.cells import EXACT_DIGITS
 from mcp_cache_proxy.documents.column import ColumnType, Kind, type_of
-from mcp_cache_proxy.support.jsontext import Buffer
+from mcp_cache_proxy.support.jsontext import Buffer, flatten, repair
 
 _SAMPLE_CELLS = 2000
 _SAMPLE_BYTES = 40_000
@@ -21,7 +21,7 @@ _GOLDEN_RATIO = 0.6180339887
 """Its multiples spread evenly, and do not fall into step with rows that repeat."""
 
 # A Decimal keeps a number's spelling: 12.50 stays 12.50.
-_decode = msgspec.json.Decoder(float_hook=Decimal).decode
+_decode = msgspec.json.Decoder(list[Any], float_hook=Decimal).decode
 encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -141,8 +141,11 @@ class Records(Table):
 
     @cached_property
     def _decoded(self) -> list[Any]:
-        values: list[Any] = _decode(b"[%b]" % b",".join(self.rows))
-        return values
+        array = b"[%b]" % b",".join(self.rows)
+        try:
+            return _decode(array)
+        except ValueError, RecursionError:  # A number of thousands of digits, or as many levels.
+            return _decode(flatten(repair(array.decode(errors="replace"))))
 
     @cached_property
     def _records(self) -> list[dict[str, Any]]:

@@ -81,6 +81,11 @@ def test_a_description_of_many_records_decodes_only_a_sample_and_says_so():
     assert describe_tables([Records(rows)], 200).startswith("t (20,000 rows, columns as in a sample of ")
 
 
+@pytest.mark.parametrize("value", [b"9" * 5000, b"[" * 100_000 + b"]" * 100_000], ids=["long", "deep"])
+def test_an_extreme_value_costs_no_other_cell(value):
+    assert Records([b'{"n": 1, "odd": %b}' % value, b'{"n": 2}']).cells(0) == [1, 2]
+
+
 def test_the_largest_table_is_t():
     small, large = Table(["a"], [["x"]]), Table(["my kind"], [["xy"[n % 2]] for n in range(20)], title="Big")
     assert describe_tables([small, large], 400) == 't = t2 (Big, 20 rows): "my kind" text\nt1 (1 row): a text'

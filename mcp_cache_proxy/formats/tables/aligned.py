@@ -9,7 +9,7 @@ from mcp_cache_proxy.formats.tables.layout import JUDGED_ROWS, Cells, Layout, Sp
 
 _MEASURED_ROWS = 200
 _MOST_HEADER_CHARS = 2000
-_NAME = re.compile(r"[%#]?[^\W\d][\w%/()#.+:-]*+|\(\S+\)|[#%]|(?:19|20)\d\d|1K-blocks")
+_NAME = re.compile(r"[%#]?[^\W\d][\w%/()#.+:-]*+(?<!:)|\(\S+\)|[#%]|(?:19|20)\d\d|1K-blocks")
 _NUMBER_AND_MORE = re.compile(r" *+[\d.]++ ++\S")
 _UNDERLINE = re.compile(r" *+[-=─]++(?: ++[-=─]++)++ *+")
 

@@ -115,6 +115,7 @@ NO_TABLES = {
     "a list in source": "WORDS = [\n" + lines(lambda n: f"    'a{n}', 'b{n}', 'c{n}',", 60) + "]\n",
     "calls": lines(lambda n: f"draw({n},{n},{n});", 60),
     "yaml": lines(lambda n: f"key{n}: a,b,{n}", 60),
+    "a yaml list": lines(lambda n: f"- n: {n}\n  w: pear", 60),
     "aligned assignments": lines(lambda n: f"name{n:<4}  = {n}", 60),
 }
 
