@@ -4,7 +4,7 @@ import json
 
 from tests.real import programs
 from tests.real.material import VOUCHER
-from tests.real.session import INJECTED_TOOLS, connect
+from tests.real.session import INJECTED_TOOLS, connect, text_of
 
 
 def test_a_large_file_is_stored_once_and_searched(orders_file):
@@ -18,9 +18,10 @@ def test_a_large_file_is_stored_once_and_searched(orders_file):
         assert VOUCHER in session.search(summary, "refunded")
         assert VOUCHER in session.search(summary, "$.orders[?search(@.note, 'refunded')].note")
         assert session.read_back(summary) == orders_file.read_text()
+        assert VOUCHER in text_of(session.call("read_text_file", path=str(orders_file), find="refunded"))
 
 
-def test_only_output_schemas_and_large_results_change(orders_file):
+def test_only_find_output_schemas_and_large_results_change(orders_file):
     def observe(command):
         with connect(command) as session:
             return session.tools(), session.call("read_text_file", path=str(orders_file), head=5)
@@ -35,4 +36,6 @@ def test_only_output_schemas_and_large_results_change(orders_file):
     assert "outputSchema" in direct_tools["read_text_file"]
     assert tools.keys() == direct_tools.keys() | INJECTED_TOOLS
     for name, tool in direct_tools.items():
+        find = tools[name]["inputSchema"]["properties"].pop("find", None)
+        assert bool(find) is tool["annotations"]["readOnlyHint"]
         assert tools[name] == {key: value for key, value in tool.items() if key != "outputSchema"}

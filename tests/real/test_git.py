@@ -1,13 +1,15 @@
 """The git server behind the proxy."""
 
 import json
+import os
 
 from tests.real import programs
 from tests.real.material import VOUCHER, repository_with_changes
 from tests.real.session import connect, text_of
 
 
-def test_one_change_is_found_in_a_large_diff(tmp_path):
+def test_one_change_is_found_in_a_large_diff(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(programs.git()), prepend=os.pathsep)  # The server needs a recent one.
     server = [programs.python_server("mcp-server-git")]
     repository = repository_with_changes(tmp_path / "labels", file_count=300)
     (changed,) = [path.name for path in repository.glob("*.py") if VOUCHER in path.read_text()]
