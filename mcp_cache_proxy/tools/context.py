@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
-from mcp_cache_proxy.store import Store
+from mcp_cache_proxy.store import Entry, Store
 from mcp_cache_proxy.store.usage import Usage
 from mcp_cache_proxy.support.jsontext import dumps
 from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.support.worker import Workers
 from mcp_cache_proxy.tools.history import History
 from mcp_cache_proxy.tools.responses import Responses
+
+_BYTES_PER_TOKEN = 3
+"""On the cautious side for our replies, in any script."""
 
 
 class Context:
@@ -31,6 +34,10 @@ class Context:
     def scope(self) -> str:
         """Raises StoreError."""
         return self._scope(self.store.salt())
+
+    def count_read(self, entry: Entry, measure: str, text: str, **others: int) -> None:
+        """Add words of ours to the totals. Their size will do for that, and spares each reply an estimate."""
+        self.usage.add(entry.server, entry.tool, **{measure: len(text.encode()) // _BYTES_PER_TOKEN}, **others)
 
     def name_of(self, tool: str) -> str:
         """One of our tools, as it is listed."""

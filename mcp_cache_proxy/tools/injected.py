@@ -9,7 +9,7 @@ from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.protocol.messages import own_result
 from mcp_cache_proxy.search.page import Request
 from mcp_cache_proxy.store import Damaged, Entry, Gone, listable
-from mcp_cache_proxy.support import surroundings, tokens
+from mcp_cache_proxy.support import surroundings
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.guard import guarded
 from mcp_cache_proxy.support.jsontext import Json
@@ -64,8 +64,8 @@ class ToolCall:
         if is_refused(str(blocks[0]), self._limits.display):
             blocks[0] = f"Result:\n{blocks[0]}"
         if self._response:
-            entry, read = self._response.entry, sum(tokens.estimate(text) for text in blocks if isinstance(text, str))
-            self._context.usage.add(entry.server, entry.tool, replies=1, reply_tokens=read)
+            read = "".join(text for text in blocks if isinstance(text, str))
+            self._context.count_read(self._response.entry, "reply_tokens", read, replies=1)
         return own_result(blocks, failed)
 
     def _after_a_bug(self, bug: Exception, given: object) -> Json:

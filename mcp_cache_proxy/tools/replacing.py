@@ -62,9 +62,7 @@ def replace(arrival: Arrival, context: Context) -> Outcome:
         text = summary.answer(query)
     if text is None:
         return Outcome(None, entry.id)
-    context.usage.add(
-        entry.server, entry.tool, results=1, result_tokens=entry.tokens, summary_tokens=tokens.estimate(text)
-    )
+    context.count_read(entry, "summary_tokens", text, results=1, result_tokens=entry.tokens)
     if arrival.path == ERROR_PATH:
         replacement = _error(arrival, result, text)
     else:
@@ -86,7 +84,7 @@ def _entry(arrival: Arrival, result: Result, context: Context) -> Entry:
         about=labels.fetched(arrival.arguments),
         path=arrival.path,
         size_bytes=len(arrival.line),
-        tokens=sum(map(tokens.estimate, result.texts)),
+        tokens=tokens.estimate("\n".join(result.texts)),
         created_at=time.time(),
         ttl_seconds=context.settings.ttl_seconds,
     )

@@ -21,8 +21,10 @@ from mcp_cache_proxy.tools.response import Response
 
 _KEPT = 4
 _KEPT_BYTES = 20_000_000
+_COLLECTED_BYTES = 1_500_000
+"""Responses that were let go weigh some four times their size, until the collector has run."""
 _LARGE_BYTES = 5_000_000
-"""Giving memory back takes time. It is done for a response of this size, or for many smaller ones."""
+"""After one of this size, the workers and the system's heap are worth emptying too."""
 
 type Attachment = Literal["earlier", "embeddings", "title"]
 """The id of the result that this one follows, the vectors of semantic search, and the title for lists."""
@@ -71,12 +73,13 @@ class Responses:
             ):
                 size = recent.pop(next(iter(recent))).entry.size_bytes
                 largest, self._dropped_bytes = max(largest, size), self._dropped_bytes + size
-            if largest < _LARGE_BYTES and self._dropped_bytes < _KEPT_BYTES:
+            if self._dropped_bytes < _COLLECTED_BYTES:
                 return
             self._dropped_bytes = 0
-        self._workers.rest()  # An idle one keeps the document that it last searched.
         gc.collect()  # A document's parts refer to one another, and the collector goes by objects, not by their size.
-        system.release_memory()
+        if largest >= _LARGE_BYTES:
+            self._workers.rest()  # An idle one keeps the document that it last searched.
+            system.release_memory()
 
     def attach(self, response_id: str, name: Attachment, data: bytes) -> None:
         """An attachment goes with its entry. Nothing depends on one, so neither this nor `attachment` fails."""

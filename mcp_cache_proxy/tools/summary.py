@@ -16,9 +16,11 @@ from mcp_cache_proxy.tools.response import Response
 from mcp_cache_proxy.tools.shell import show_command
 from mcp_cache_proxy.tools.suggestions import suggested_query
 
-OUTLINE_ROOMS = (680, 300, 100)
+_OUTLINE_ROOMS = (680, 300, 100)
 """The usual size of an outline, and the sizes that are tried under low limits."""
 _CHANGE_CHARS = 900
+_SHORT_TEXT_CHARS = 1500
+"""About as long as a summary."""
 
 
 class Summary:
@@ -51,13 +53,14 @@ class Summary:
         return None if page.mode == "text" and self._is_no_shorter(text) else self._noted(text)
 
     def _overview(self, document: Document, change: Change | None) -> str:
-        # Where only a picture or a file was too large, the text needs no summary.
-        if self.blocks.remarks and not document.blobs and self._fits(self._response.text):
+        # Where only a picture, a file or a second copy was too large, the text needs no summary.
+        is_short = len(self._response.text) <= _SHORT_TEXT_CHARS
+        if (self.blocks.remarks or is_short) and not document.blobs and self._fits(self._response.text):
             heading = f"Too large to show whole; stored as {self._id} ({format_size(self._result.size_bytes)})."
             if self._fits(text := stack(heading, *self._response.texts, self.blocks.remarks)):
                 return text
         query = suggested_query(document)
-        for room in OUTLINE_ROOMS:
+        for room in _OUTLINE_ROOMS:
             if self._fits(text := self._compose(document, change, query, room)):
                 return text
         return f"Too large; stored as {self._id}. Search it: {self._search_call(query)}"
@@ -65,7 +68,7 @@ class Summary:
     def _compose(self, document: Document, change: Change | None, query: str, room: int) -> str:
         entry, settings = self._response.entry, self._context.settings
         chunks = len(self._response.chunk_starts(self._limits, settings.chunk_chars)) - 1
-        report, is_whole = change.in_brief(_CHANGE_CHARS * room // OUTLINE_ROOMS[0]) if change else ("", True)
+        report, is_whole = change.in_brief(_CHANGE_CHARS * room // _OUTLINE_ROOMS[0]) if change else ("", True)
         has_shell = self._limits.has_shell and not settings.store_url
         return stack(
             f"{'This error is too' if self._result.is_error else 'Too'} large to show; stored as {self._id} "
@@ -85,7 +88,7 @@ class Summary:
     def _answer_heading(self, document: Document) -> str:
         tool = self._context.name_of("query_response")
         first = f"Stored as {self._id} ({self._kind_and_size(document)}) for this server's {tool}."
-        for room in OUTLINE_ROOMS:
+        for room in _OUTLINE_ROOMS:
             heading = stack(first, outline.notes(document, room), self.blocks.remarks)
             if self._fits(heading * 2):  # Half is left for the answer.
                 return heading
@@ -94,7 +97,7 @@ class Summary:
     def _after_a_miss(self, heading: str, cause: str) -> str:
         def compose(document: Document) -> str:
             advice = f"Do not repeat the call; query the id, as in {self._search_call(suggested_query(document))}"
-            for room in OUTLINE_ROOMS:
+            for room in _OUTLINE_ROOMS:
                 if self._fits(text := stack(heading, cause, outline.contents(document, room), advice)):
                     return text
             return stack(heading, cause)
