@@ -20,6 +20,10 @@ def login(url: str, **options: Any) -> None:
     """Sign in to the server at URL with OAuth. Every proxy for that URL then uses the sign-in, running ones too.
 
     A client's secret is read from MCP_CACHE_CLIENT_SECRET.
+
+    \b
+    Example:
+      mcp-cache login https://example.com/mcp
     """
     settings = settings_of(**options)
     target = Target(url, settings)
@@ -38,7 +42,12 @@ def login(url: str, **options: Any) -> None:
 @click.argument("url")
 @cache_dir_option
 def logout(url: str, **options: Any) -> None:
-    """Delete the tokens for the server at URL, and ask for them to be revoked."""
+    """Delete the tokens for the server at URL, and ask for them to be revoked.
+
+    \b
+    Example:
+      mcp-cache logout https://example.com/mcp
+    """
     settings = settings_of(**options)
     target = Target(url, settings)
     files = SignIns(settings.cache_dir, target.url).with_tokens()

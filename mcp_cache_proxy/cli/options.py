@@ -93,7 +93,7 @@ store_options = _together(
     option(
         "--store",
         "store_url",
-        type=_checked_by("store.url", "check_store_url"),
+        type=_checked_by("support.redis_url", "check_store_url"),
         metavar="URL",
         help="Keep results in Redis: redis://… or rediss://…",
     ),
