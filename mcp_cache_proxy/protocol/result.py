@@ -54,6 +54,13 @@ class Result:
         self.is_error = fields.is_error
         self.result_type = fields.result_type
         self.meta: Json = fields.meta if isinstance(fields.meta, dict) else {}
+        self.block_texts: list[str] = []
+        """Of text blocks and files, then a long list of links."""
+        self.uris: dict[int, str] = {}
+        """Of the texts that came as resources, by their place among the texts."""
+        self.other_blocks: list[Json] = []
+        """What the texts do not stand for: pictures, sound, binary files, a few links, words for the user."""
+        self._sort_blocks()
 
     @classmethod
     def in_line(cls, line: jsontext.Buffer, path: Path) -> Result:
@@ -69,30 +76,22 @@ class Result:
             return self.block_texts
         return [*self.block_texts, _compact(self.structured).decode(errors="replace")]
 
-    @property
-    def block_texts(self) -> list[str]:
-        """Of text blocks and files, then a long list of links."""
-        return self._sorted_blocks[0]
-
-    @property
-    def other_blocks(self) -> list[Json]:
-        """The blocks that `texts` do not stand for: pictures, sound, binary files, a few links, words for the user."""
-        return self._sorted_blocks[1]
-
-    @cached_property
-    def _sorted_blocks(self) -> tuple[list[str], list[Json]]:
+    def _sort_blocks(self) -> None:
         has_many_links = sum(map(is_link, self.blocks)) > _FEW_LINKS
-        texts, links, others = [], [], []
+        links = []
         for block in self.blocks:
             if _is_for_the_user(block):
-                others.append(block)
+                self.other_blocks.append(block)
             elif (text := text_of(block)) is not None or (text := _text_in_blob(block)):
-                texts.append(text)
+                if uri := resource_of(block).get("uri"):
+                    self.uris[len(self.block_texts)] = str(uri)
+                self.block_texts.append(text)
             elif has_many_links and is_link(block):
                 links.append(jsontext.dumps({key: value for key, value in block.items() if key != "type"}))
             else:
-                others.append(block)
-        return [*texts, "\n".join(links)] if links else texts, others
+                self.other_blocks.append(block)
+        if links:
+            self.block_texts.append("\n".join(links))
 
 
 def resource_of(block: Json) -> Json:

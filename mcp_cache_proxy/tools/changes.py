@@ -61,8 +61,12 @@ class Change:
             verdict = f"Changed since {earlier}: {plural(added, 'line')} added, {removed:,} removed."
         elif self._media:
             verdict = f"Changed since {earlier}, but not in its text."
+        elif self._has_new_refs:
+            verdict = f"Nothing on the page changed since {earlier}."
+        elif self._before.document.texts != self._after.document.texts:
+            verdict = f"The data is that of {earlier}; only its wrapping or encoding differs."
         else:
-            verdict = f"Nothing {'on the page ' if self._has_new_refs else ''}changed since {earlier}."
+            verdict = f"Nothing changed since {earlier}."
         refs = "The refs are new: use only those of this snapshot." if self._has_new_refs else ""
         return " ".join(filter(None, (verdict, self._media, refs)))
 
@@ -128,12 +132,13 @@ def compare(earlier: Response, response: Response) -> Change:
     change = Change(earlier.entry.id, Units(before, before.parts), Units(after, after.parts), media)
     if not change.is_empty or before.texts == after.texts:
         return change
-    # The difference may lie in what the units leave out, such as markup.
+    # The difference may lie in what the units leave out, such as markup or a file's name.
     return Change(earlier.entry.id, _as_source(before), _as_source(after), media)
 
 
 def _as_source(document: Document) -> Units:
-    return Units(document, [Plain(part.text) for part in document.parts if not isinstance(part, Note)])
+    parts = (part for part in document.parts if not isinstance(part, Note))
+    return Units(document, [Plain(stack(part.label, part.text)) for part in parts])
 
 
 def _media_changes(earlier: Response, response: Response) -> str:

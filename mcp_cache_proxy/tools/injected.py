@@ -213,6 +213,7 @@ def information(response: Response, context: Context, limits: Limits, room: int 
             f"expires in {format_duration(entry.expires_at - now)}",
             f"{document.main.name}, {len(response.text):,} characters, ~{entry.tokens:,} tokens, "
             f"{plural(chunks, 'chunk')}.",
+            outline.resources(document, response.uris, room),
             outline.describe(document, room),
         )
 

@@ -2,12 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
+from itertools import accumulate
 
+from mcp_cache_proxy.documents.address import Lines
 from mcp_cache_proxy.documents.document import Document, Note
 from mcp_cache_proxy.documents.part import Part
 from mcp_cache_proxy.documents.schema import describe_tables
 from mcp_cache_proxy.support.units import plural
-from mcp_cache_proxy.support.wording import listing, stack
+from mcp_cache_proxy.support.wording import listing, one_line, stack
 
 _MOST_PARTS = 4
 _LEAST_ROWS_OF_DATA = 25
@@ -39,6 +42,18 @@ def notes(document: Document, room: int) -> str:
         *(_both_ends(text, each, part) for part, text in shown),
         f"… and {plural(len(skipped), 'more note')}, from part {skipped[0][0].number} on" if skipped else "",
     )
+
+
+def resources(document: Document, uris: Mapping[int, str], room: int) -> str:
+    """Which lines came from which resource. `uris` has their addresses, by their place among the texts."""
+    if len(document.texts) == 1 or not uris:
+        return f"Resource: {one_line(uris[0], room)}" if uris else ""
+    starts = list(accumulate((text.count("\n") + 1 for text in document.texts), initial=1))
+    named = (
+        f"{one_line(uri, room // 2)} ({document.exact.place(Lines(starts[at], starts[at + 1] - 1))})"
+        for at, uri in uris.items()
+    )
+    return listing("Resources", named, len(uris), room)
 
 
 def contents(document: Document, room: int) -> str:

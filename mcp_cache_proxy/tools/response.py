@@ -15,7 +15,7 @@ from mcp_cache_proxy.support.limits import Limits
 class Response:
     def __init__(self, entry: Entry, result: Result, searcher_of: Callable[[Document], Searcher]) -> None:
         """The `result` itself is not kept, since it holds on to the server's whole line."""
-        self.entry, self.texts, self.other_blocks = entry, result.texts, result.other_blocks
+        self.entry, self.texts, self.uris, self.other_blocks = entry, result.texts, result.uris, result.other_blocks
         self.is_outlined = False
         """Whether the model has been given its outline, which a search without a hit then need not repeat."""
         self._searcher_of = searcher_of

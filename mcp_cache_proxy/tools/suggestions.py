@@ -16,8 +16,12 @@ _MOST_CHARS_FOR_NAMES = 1_000_000
 _NAMES_TRIED = 4
 _PLAIN_NAME = re.compile(r"(?i)(?!(?:all|changes|lines?|part)\b)[^\W\d][\w ./-]{2,50}")
 """Nothing that `read` would take for another kind of address."""
-# Between spaces or plain punctuation, so that it is no piece of a longer word, a tag or an escape.
-_WORD = re.compile(r"""(?<=[\s>"',])[^\W\d_]{5,14}(?=[\s<"',.:;])""")
+_WORD = re.compile(
+    r"""(?x)
+      (?<= [\s>"',] ) [^\W\d_]{5,14} (?= [\s<"',.:;] )  # No piece of a longer word, a tag or an escape.
+    | [\u4e00-\u9fff]{2}  # Chinese and Japanese have no spaces.
+    """
+)
 
 
 def suggested_query(document: Document) -> str:

@@ -73,7 +73,7 @@ class Summary:
         return stack(
             f"{'This error is too' if self._result.is_error else 'Too'} large to show; stored as {self._id} "
             f"({self._kind_and_size(document)}, ~{entry.tokens:,} tokens, {plural(chunks, 'chunk')}).",
-            outline.notes(document, room),
+            self._notes(document, room),
             report,
             outline.contents(document, room // 2 if change else room),
             self.blocks.remarks,
@@ -89,7 +89,7 @@ class Summary:
         tool = self._context.name_of("query_response")
         first = f"Stored as {self._id} ({self._kind_and_size(document)}) for this server's {tool}."
         for room in _OUTLINE_ROOMS:
-            heading = stack(first, outline.notes(document, room), self.blocks.remarks)
+            heading = stack(first, self._notes(document, room), self.blocks.remarks)
             if self._fits(heading * 2):  # Half is left for the answer.
                 return heading
         return first
@@ -114,6 +114,9 @@ class Summary:
         is_all_shown = sum(map(len, shown)) >= sum(map(len, result.texts)) // 2
         is_refused = result.structured is None and any(oversize.is_refused(t, self._limits.display) for t in shown[:1])
         return is_all_shown and not is_refused and sum(map(len, shown)) <= len(text)
+
+    def _notes(self, document: Document, room: int) -> str:
+        return stack(outline.resources(document, self._response.uris, room), outline.notes(document, room))
 
     def _kind_and_size(self, document: Document) -> str:
         size = sum(len(text) if text.isascii() else len(text.encode()) for text in document.texts)

@@ -184,3 +184,9 @@ def test_the_edits_turn_one_list_into_the_other(seed):
         assert removed or added
         rebuilt[removed.start : removed.stop] = new[added.start : added.stop]
     assert rebuilt == new
+
+
+def test_only_the_same_text_is_called_unchanged(agent):
+    stock = lines(lambda n: f"K{n},shelf {n % 9},{n}", 900)
+    for other in (stock.replace("\n", "\r\n"), f"```csv\n{stock}```", stock + "\n\n"):
+        assert "Nothing changed" not in report(agent, stock, other)

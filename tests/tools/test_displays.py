@@ -126,3 +126,10 @@ def test_an_oversized_error_keeps_its_code_and_its_small_data(agent, data, stays
     error = json.loads(agent.replace(Arrival(line=line, path=ERROR_PATH, limits=CLIENTS["claude-code"])).line)["error"]
     assert (error["code"], error.get("data")) == (-32001, data if stays else None)
     assert len(error["message"]) < 3000
+
+
+def test_each_resource_is_named_with_the_lines_that_read_it(agent):
+    texts = {f"file:///{name}.txt": f"{name} starts\n{LARGE[:9000]}\n{name} ends" for name in ("north", "south")}
+    summary = agent.give(blocks(*({"type": "resource", "resource": {"uri": u, "text": t}} for u, t in texts.items())))
+    assert "Resources: file:///north.txt (lines 1-3); file:///south.txt (lines 4-6)" in text_of(summary)
+    assert "south ends" in agent.ask(response_id(summary), "read: line 6")
