@@ -6,6 +6,7 @@ from functools import cached_property
 from mcp_cache_proxy.documents.document import Document, Note
 from mcp_cache_proxy.documents.plain import Plain
 from mcp_cache_proxy.protocol.result import is_image
+from mcp_cache_proxy.support import cancellation
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, stack
 from mcp_cache_proxy.tools.alignment import Edit, edits, without_common_ends
@@ -74,6 +75,7 @@ class Change:
         said = ""
         for edit in self._edits:
             for owner, lines in self._groups(edit, line_chars or _WHOLE_LINE_CHARS, most_in_a_run):
+                cancellation.check()
                 if owner != said:
                     yield f"{(said := owner) or 'Elsewhere'}:"
                 yield from (line if line_chars is None else clip(line, line_chars) for line in lines)
@@ -129,8 +131,10 @@ class Change:
 def compare(earlier: Response, response: Response) -> Change:
     before, after = earlier.document, response.document
     media = _media_changes(earlier, response)
+    if before.texts == after.texts:
+        return Change(earlier.entry.id, Units(before, ()), Units(after, ()), media)
     change = Change(earlier.entry.id, Units(before, before.parts), Units(after, after.parts), media)
-    if not change.is_empty or before.texts == after.texts:
+    if not change.is_empty:
         return change
     # The difference may lie in what the units leave out, such as markup or a file's name.
     return Change(earlier.entry.id, _as_source(before), _as_source(after), media)
