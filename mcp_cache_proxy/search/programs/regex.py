@@ -54,8 +54,8 @@ def search(document: Document, request: Request) -> Page:
     captures = _Captures()
     counted = chain(first, matches)
     measure = _ALL_AT_ONCE if len(first) <= _ALL_AT_ONCE.usual_hits else _A_SAMPLE
-    lines = _Lines(request, min(len(first), request.limit or measure.usual_hits), few=len(first) <= _FEW)
-    page = fill_page(request, map(captures.add, counted) if pattern.groups else counted, lines.show, measure)
+    excerpts = _Excerpts(request, min(len(first), request.limit or measure.usual_hits), few=len(first) <= _FEW)
+    page = fill_page(request, map(captures.add, counted) if pattern.groups else counted, excerpts.show, measure)
     has_markup = parts is visible and not all(part.verbatim for part in parts)
     if has_markup and (in_source := _count(pattern, [*map(_source, parts)])) > page.total:
         page.headline += f" With markup and link targets, {in_source:,}: for those, add the flag r, as in /…/r."
@@ -112,7 +112,7 @@ def _instead(pattern: regex.Pattern[str], document: Document) -> str:
     return "Try a shorter pattern, or plain keywords."
 
 
-class _Lines:
+class _Excerpts:
     """Shows each match in its line, once."""
 
     def __init__(self, request: Request, hits: int, few: bool) -> None:

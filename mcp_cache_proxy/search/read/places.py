@@ -1,4 +1,4 @@
-"""Finding what stands at a place, or what is nearest to it."""
+"""Located what stands at a place, or what is nearest to it."""
 
 import difflib
 import re
@@ -18,7 +18,7 @@ _COMPARED_NAMES, _COMPARED_CHARS = 20_000, 80
 """Likeness takes quadratic time in the length of a name, and the proxy's own process waits for it."""
 
 
-class Finding(NamedTuple):
+class Located(NamedTuple):
     address: Address
     passages: list[tuple[Part, Passage]]
 
@@ -27,15 +27,15 @@ class Places:
     def __init__(self, document: Document, context_lines: int = 0) -> None:
         self._document, self._context_lines = document, context_lines
 
-    def find(self, typed: str) -> Finding | None:
+    def find(self, typed: str) -> Located | None:
         addresses = self._readings(typed)
         for address in addresses:
             cancellation.check()
             if passages := self._document.read(address):
-                return Finding(address, passages)
+                return Located(address, passages)
         for address in addresses:
             if isinstance(address, Name) and (passages := self._loosely(address.text)):
-                return Finding(address, passages)
+                return Located(address, passages)
         return None
 
     def instead(self, typed: str) -> str:

@@ -11,7 +11,7 @@ from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.part import Part, Passage
 from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.page import Hit, Measure, Page, Request, fill_page
-from mcp_cache_proxy.search.read.places import Finding, Places
+from mcp_cache_proxy.search.read.places import Located, Places
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
@@ -32,17 +32,17 @@ class _Text(NamedTuple):
 
 
 def search(document: Document, request: Request, links: Links) -> Page:
-    reading = _Reading(document, links, request.context_lines or 0)
-    reading.read(request.query)
+    gathering = _Gathering(document, links, request.context_lines or 0)
+    gathering.read(request.query)
     whole = Measure("piece", "pieces", request.most_chars, request.most_chars, 0, _PIECE_CHARS)
-    pieces = _pieces(reading.texts, request)
+    pieces = _pieces(gathering.texts, request)
     page = fill_page(replace(request, limit=None), pieces, lambda piece, room: piece, whole)
-    page.headline = stack(*reading.remarks)
-    page.total = page.total or reading.listed
+    page.headline = stack(*gathering.remarks)
+    page.total = page.total or gathering.listed
     return page
 
 
-class _Reading:
+class _Gathering:
     def __init__(self, document: Document, links: Links, context_lines: int) -> None:
         self._document, self._links, self._places = document, links, Places(document, context_lines)
         self.texts: list[_Text] = []
@@ -52,8 +52,8 @@ class _Reading:
 
     def read(self, query: str) -> None:
         several = _split(query, r"\|")
-        if len(several) > 1 and (finding := self._places.find(query)) and finding.address == Name(query):
-            self._take(query, finding)  # A heading may have a bar in it.
+        if len(several) > 1 and (located := self._places.find(query)) and located.address == Name(query):
+            self._take(query, located)  # A heading may have a bar in it.
             return
         for typed in several:
             if self._read_one(typed):
@@ -66,22 +66,22 @@ class _Reading:
                 self.remarks.append(self._places.instead(typed))
 
     def _read_one(self, typed: str) -> bool:
-        finding = None if typed == "all" else self._places.find(typed)
-        if typed.lower() == "changes" and (typed.islower() or not finding):
+        located = None if typed == "all" else self._places.find(typed)
+        if typed.lower() == "changes" and (typed.islower() or not located):
             try:
                 self.texts.append(_Text("", self._links.changes()))
                 return True
             except UserError as error:
                 self.remarks.append(str(error))
-        if finding:
-            self._take(typed, finding)
+        if located:
+            self._take(typed, located)
         elif typed.lower() == "all":
             self.texts += [_Text("", part.read_all()) for part in self._document.parts[:1]]
             self.texts += [_whole(part) for part in self._document.parts[1:]]
-        return bool(finding) or typed.lower() in ("all", "changes")
+        return bool(located) or typed.lower() in ("all", "changes")
 
-    def _take(self, typed: str, finding: Finding) -> None:
-        asked, passages = finding
+    def _take(self, typed: str, located: Located) -> None:
+        asked, passages = located
         asked = asked.inner or asked if isinstance(asked, InPart) else asked
         if isinstance(asked, Name) and len(passages) > 1 and not re.search(r"[*?]|/$", asked.text):
             label = f'"{clip(typed, 80)}" fits {plural(len(passages), "place")}'

@@ -31,12 +31,8 @@ class Encoder:
         self._pool = ThreadPoolExecutor(THREADS)
         # ONNX Runtime's errors share no base class.
         native = vars(onnxruntime.capi.onnxruntime_pybind11_state).values()
-        failures = (
-            OSError,
-            ValueError,
-            LookupError,
-            *(kind for kind in native if isinstance(kind, type) and issubclass(kind, Exception)),
-        )
+        refusals = (kind for kind in native if isinstance(kind, type) and issubclass(kind, Exception))
+        failures: tuple[type[Exception], ...] = (OSError, ValueError, LookupError, *refusals)
         try:
             self.tokenizer = WordPiece(model.vocabulary.read_text(encoding="utf-8").split("\n"))
             self._session = onnxruntime.InferenceSession(str(model.network), options, ["CPUExecutionProvider"])

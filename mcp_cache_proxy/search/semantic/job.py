@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mcp_cache_proxy.search.semantic.model import Model
 
 
-class Job(NamedTuple):
+class Comparison(NamedTuple):
     model: Model
     sentences: str
     """One a line."""
@@ -20,7 +20,7 @@ class Job(NamedTuple):
     """How long to go on embedding where an earlier search has left off."""
 
 
-class Match(NamedTuple):
+class Likeness(NamedTuple):
     sentence: int
     score: float
     similarity: float
@@ -28,8 +28,8 @@ class Match(NamedTuple):
     """The words of the sentence and its heading, those nearest to the query first."""
 
 
-class Outcome(NamedTuple):
-    matches: list[Match]
+class Compared(NamedTuple):
+    matches: list[Likeness]
     """The best first."""
     covered: float
     """The share of the sentences that have been embedded."""

@@ -3,22 +3,26 @@
 from typing import NamedTuple
 
 from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.search.semantic.job import Match
+from mcp_cache_proxy.search.semantic.job import Likeness
 from mcp_cache_proxy.search.semantic.sentences import Sentence
 from mcp_cache_proxy.search.text.candidates import Candidate
 from mcp_cache_proxy.search.text.search import TextSearch
 
-Place = tuple[Part, int]
+type Spot = tuple[Part, int]
+"""A part, and the number of one of its passages."""
 
 _MOST_HITS = 50
 _LEAST_SIMILARITY = 0.15
 _MOST_OF_THE_WORDS, _HALF_OF_THE_WORDS = 0.6, 0.5
 _AGREEMENT = 0.1
+"""A keyword hit whose score by meaning is this near the best is confirmed by it."""
+_MAY_LEAD, _MAY_CONFIRM = 20, 3
+"""Of the keyword hits."""
 
 
 class Close(NamedTuple):
     sentence: Sentence
-    match: Match
+    match: Likeness
 
 
 class Ranking(NamedTuple):
@@ -28,7 +32,7 @@ class Ranking(NamedTuple):
     """The share of the text that was compared."""
 
 
-def place_of(hit: Candidate | Close) -> Place:
+def place_of(hit: Candidate | Close) -> Spot:
     return (hit.part, hit.number) if isinstance(hit, Candidate) else (hit.sentence.part, hit.sentence.passage)
 
 
@@ -36,7 +40,7 @@ class Merger:
     def __init__(self, ranking: Ranking, text: TextSearch) -> None:
         self._text = text
         self._best_score = max((close.match.score for close in ranking.sentences), default=0)
-        self._closest: dict[Place, Close] = {}
+        self._closest: dict[Spot, Close] = {}
         for close in ranking.sentences:
             if close.match.similarity >= _LEAST_SIMILARITY:
                 self._closest.setdefault(place_of(close), close)
@@ -47,7 +51,7 @@ class Merger:
 
     def leaders(self) -> list[Candidate]:
         """The keyword hits that go first: with most of the words, or with half of them and close in meaning too."""
-        for found in self._text.ranked[:20]:
+        for found in self._text.ranked[:_MAY_LEAD]:
             share = self._share(found)
             if found.exact or share >= _MOST_OF_THE_WORDS or (share >= _HALF_OF_THE_WORDS and self._agrees(found)):
                 return [other for other in self._text.ranked if other.exact or len(other.lacks) <= len(found.lacks)]
@@ -55,7 +59,8 @@ class Merger:
 
     def confirms_keywords(self) -> bool:
         """Whether words and meaning point at the same passage, as they do when a query has merely a word too many."""
-        return any(self._share(found) >= _MOST_OF_THE_WORDS and self._agrees(found) for found in self._text.ranked[:3])
+        first = self._text.ranked[:_MAY_CONFIRM]
+        return any(self._share(found) >= _MOST_OF_THE_WORDS and self._agrees(found) for found in first)
 
     def falls_off(self, hit: Candidate | Close, least_share: float) -> bool:
         """Whether a hit scores less than this share of the best."""
@@ -63,7 +68,7 @@ class Merger:
 
     def following(self, shown: list[Candidate]) -> list[Candidate | Close]:
         """All other hits, each passage once: by meaning, and then what only the keywords found."""
-        hits: dict[Place, Candidate | Close] = dict(list(self._closest.items())[:_MOST_HITS])
+        hits: dict[Spot, Candidate | Close] = dict(list(self._closest.items())[:_MOST_HITS])
         for found in self._text.ranked:
             hits.setdefault(place_of(found), found)
         for found in shown:

@@ -11,7 +11,7 @@ from collections import Counter
 import numpy as np
 
 from mcp_cache_proxy.search.semantic.encoder import Encoder, Floats, unit
-from mcp_cache_proxy.search.semantic.job import Job, Match, Outcome
+from mcp_cache_proxy.search.semantic.job import Compared, Comparison, Likeness
 from mcp_cache_proxy.search.semantic.model import Model
 from mcp_cache_proxy.search.semantic.vectors import Vectors
 from mcp_cache_proxy.search.text.words import STOP_WORDS
@@ -26,7 +26,7 @@ _UNRELATED = 0.3
 """Any two words are about this similar."""
 
 
-def rank(job: Job) -> Outcome:
+def rank(job: Comparison) -> Compared:
     encoder = _encoder(job.model)
     table = _table(job.model, job.sentences)
     vectors, first = table.vectors, table.embedded_words
@@ -50,10 +50,10 @@ def rank(job: Job) -> Outcome:
     scores = (1 - _PASSAGE_WEIGHT) * similarity + _PASSAGE_WEIGHT * around + _WORDS_WEIGHT * by_words
     best = np.flatnonzero(known)[np.argsort(-scores[known], kind="stable")[:_MOST_MATCHES]]
     matches = [
-        Match(row, float(scores[row]), float(similarity[row]), table.words_of(row, worth)) for row in best.tolist()
+        Likeness(row, float(scores[row]), float(similarity[row]), table.words_of(row, worth)) for row in best.tolist()
     ]
     packed = vectors.pack()
-    return Outcome(matches, float(known.mean()), None if packed == job.embeddings else packed)
+    return Compared(matches, float(known.mean()), None if packed == job.embeddings else packed)
 
 
 class _Table:

@@ -9,7 +9,7 @@ from functools import cached_property
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.page import Page, Request
-from mcp_cache_proxy.search.semantic.job import Job, Outcome
+from mcp_cache_proxy.search.semantic.job import Compared, Comparison
 from mcp_cache_proxy.search.semantic.merging import Close, Ranking
 from mcp_cache_proxy.search.semantic.model import Model
 from mcp_cache_proxy.search.semantic.reply import reply
@@ -59,7 +59,7 @@ class SemanticSearch:
             return Ranking([], share)
         starts = [at for at, sentence in enumerate(sentences) if not at or sentence[:2] != sentences[at - 1][:2]]
         lines = "\n".join(sentence.text for sentence in sentences)
-        work = Job(self._model, lines, starts, self._embeddings, query, started + FIRST_SECONDS, LATER_SECONDS)
+        work = Comparison(self._model, lines, starts, self._embeddings, query, started + FIRST_SECONDS, LATER_SECONDS)
         try:
             outcome = self._workers.run(_in_worker, work, seconds=_STUCK_SECONDS, progress=_in_steps(progress))
         except (Overrun, Crashed) as error:
@@ -70,7 +70,7 @@ class SemanticSearch:
         return Ranking([Close(sentences[match.sentence], match) for match in outcome.matches], share * outcome.covered)
 
 
-def _in_worker(job: Job) -> Outcome:
+def _in_worker(job: Comparison) -> Compared:
     from mcp_cache_proxy.search.semantic import scoring  # Brings in numpy, which the relay must not.
 
     return scoring.rank(job)

@@ -16,9 +16,9 @@ _MOST_TERMS = 24
 _SHORT_WORD = 3
 """A word of up to so many letters is inside too many others for that to mean anything."""
 _LONGEST_ENDING = 30
-_PLACES_TO_RANK, _PLACES_TO_SCORE, _PLACES_TO_FRAME = 40, 8, 200
-_TRIES_A_PLACE = 10
-_PLACES_A_CLUSTER = 30
+_MOST_TO_RANK, _MOST_TO_SCORE, _MOST_TO_FRAME = 40, 8, 200
+_TRIES_FOR_ONE = 10
+_MOST_IN_A_CLUSTER = 30
 _PHRASE_FACTOR, _ONLY_A_PHRASE = 1.5, 0.01
 _WIDTH_PENALTY, _WIDTH_STEP = 0.1, 40
 """The tighter of two clusters wins, but not by a few characters: then the earlier does."""
@@ -40,7 +40,7 @@ class Term(NamedTuple):
     """Which of the query's pieces between spaces it is in: the same for the terms of one identifier or path."""
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
     start: int
     end: int
     term: int
@@ -62,24 +62,24 @@ class Keywords:
     def needles(self) -> list[str]:
         return [term.needle for term in self.terms]
 
-    def places(self, text: str, folded: str, most: int = _PLACES_TO_RANK) -> list[Place]:
+    def occurrences(self, text: str, folded: str, most: int = _MOST_TO_RANK) -> list[Occurrence]:
         """Up to `most` for each term, in the order of the text."""
-        places = []
+        occurrences = []
         for number, term in enumerate(self.terms):
-            at, tries = folded.find(term.needle), _TRIES_A_PLACE * most
+            at, tries = folded.find(term.needle), _TRIES_FOR_ONE * most
             while at >= 0 and tries > 0:
                 end, quality = self._judge(term, text, folded, at)
                 if quality:
-                    places.append(Place(at, end, number, quality))
-                at, tries = folded.find(term.needle, end), tries - (_TRIES_A_PLACE if quality else 1)
-        return sorted(places)
+                    occurrences.append(Occurrence(at, end, number, quality))
+                at, tries = folded.find(term.needle, end), tries - (_TRIES_FOR_ONE if quality else 1)
+        return sorted(occurrences)
 
-    def coverage(self, places: Sequence[Place]) -> list[float]:
+    def coverage(self, occurrences: Sequence[Occurrence]) -> list[float]:
         """The best quality in which each term is there."""
         best = [0.0] * len(self.terms)
-        for place in places:
-            if place.quality > best[place.term]:
-                best[place.term] = place.quality
+        for each in occurrences:
+            if each.quality > best[each.term]:
+                best[each.term] = each.quality
         return best
 
     def worth(self, coverage: Sequence[float]) -> float:
@@ -87,11 +87,11 @@ class Keywords:
 
     def score(self, text: str) -> float:
         folded = fold(text := legible(text))
-        places = self.places(text, folded, _PLACES_TO_SCORE)
-        if not places and self.terms:
+        occurrences = self.occurrences(text, folded, _MOST_TO_SCORE)
+        if not occurrences and self.terms:
             return 0
         whole, inside = self.exact(text, folded)
-        worth = self.worth(self.coverage(places)) * (_PHRASE_FACTOR if whole else 1)
+        worth = self.worth(self.coverage(occurrences)) * (_PHRASE_FACTOR if whole else 1)
         return worth + (_ONLY_A_PHRASE if whole or inside else 0)
 
     def window(self, text: str, size: int) -> tuple[int, int]:
@@ -99,12 +99,12 @@ class Keywords:
         start, end = self._window(respelled.text, size)
         return respelled.original_offset(start), respelled.original_offset(end)
 
-    def cluster(self, places: Sequence[Place], size: int) -> tuple[float, int, int]:
+    def cluster(self, occurrences: Sequence[Occurrence], size: int) -> tuple[float, int, int]:
         """The worth, start and end of the span that holds most of the query; of equals, the tightest."""
         best, best_rank = (0.0, 0, 0), 0.0
-        for first, (start, end, _, _) in enumerate(places):
+        for first, (start, end, _, _) in enumerate(occurrences):
             coverage, worth = [0.0] * len(self.terms), 0.0
-            for _, later_end, term, quality in places[first : first + _PLACES_A_CLUSTER]:
+            for _, later_end, term, quality in occurrences[first : first + _MOST_IN_A_CLUSTER]:
                 if later_end - start > size and worth:
                     break
                 if quality > coverage[term]:
@@ -120,10 +120,10 @@ class Keywords:
         whole, inside = self.exact(text, folded)
         if whole:
             return whole[0][0], max((end for _, end in whole if end - whole[0][0] <= size), default=whole[0][1])
-        places = self.places(text, folded, _PLACES_TO_FRAME)
-        if inside and min(self.coverage(places), default=0) < INFLECTED:
+        occurrences = self.occurrences(text, folded, _MOST_TO_FRAME)
+        if inside and min(self.coverage(occurrences), default=0) < INFLECTED:
             return inside[0]
-        return self.cluster(places, size)[1:]
+        return self.cluster(occurrences, size)[1:]
 
     def _judge(self, term: Term, text: str, folded: str, at: int) -> tuple[int, float]:
         """Where the word at this offset ends, and how well it stands for the term."""

@@ -61,6 +61,6 @@ def _frequency(index: Index, numbers: list[int], keywords: Keywords, term: int) 
     if len(keywords.terms) == 1 or len(keywords.terms[term].needle) > _SHORT_NEEDLE or not numbers:
         return len(numbers)
     sample = numbers[:: len(numbers) // _SAMPLED + 1]
-    places = (keywords.places(index.text(number), index.folded(number), most=3) for number in sample)
-    real = sum(keywords.coverage(found)[term] >= INFLECTED for found in places)
+    occurrences = (keywords.occurrences(index.text(number), index.folded(number), most=3) for number in sample)
+    real = sum(keywords.coverage(found)[term] >= INFLECTED for found in occurrences)
     return len(numbers) * (real + 0.5) / (len(sample) + 0.5)

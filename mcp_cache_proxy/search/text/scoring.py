@@ -7,7 +7,7 @@ from typing import NamedTuple
 from mcp_cache_proxy.documents.part import Trail
 from mcp_cache_proxy.search.composing import legible
 from mcp_cache_proxy.search.text.candidates import Candidate
-from mcp_cache_proxy.search.text.keywords import Keywords, Place
+from mcp_cache_proxy.search.text.keywords import Keywords, Occurrence
 from mcp_cache_proxy.search.text.words import fold
 
 # What each rule adds, in units of the weight of the terms that meet it.
@@ -65,21 +65,21 @@ class Scorer:
     def score(self, candidate: Candidate) -> None:
         keywords, index, part, number = self._keywords, candidate.index, candidate.part, candidate.number
         text, folded = index.text(number), index.folded(number)
-        places = keywords.places(text, folded)
-        own = keywords.coverage(places)
+        occurrences = keywords.occurrences(text, folded)
+        own = keywords.coverage(occurrences)
         above, title = self._above(part.trail(number))
         covered = [max(mine, _IN_A_HEADING * theirs) for mine, theirs in zip(own, above, strict=True)]
-        nearby, start, _ = keywords.cluster(places, _NEARBY_CHARS)
+        nearby, start, _ = keywords.cluster(occurrences, _NEARBY_CHARS)
         share = keywords.worth(covered) / self._total
         score = (
             _COVERED * share * keywords.worth(covered)
             + _NEARBY * (nearby + keywords.worth(covered) - keywords.worth(own))
-            + _REPEATED * self._repeated(places, len(text) / index.mean_chars)
-            + _ADJACENT * sum(keywords.weights[term] for term in _adjacent(places, folded))
+            + _REPEATED * self._repeated(occurrences, len(text) / index.mean_chars)
+            + _ADJACENT * sum(keywords.weights[term] for term in _adjacent(occurrences, folded))
             + share * title * (_TITLE_OF_OPENING if part.opens(number) else _TITLE_OF_REST)
-            + self._standing_alone(places, folded)
+            + self._standing_alone(occurrences, folded)
         )
-        candidate.score = score * (part.weight(number) or 1) if places else 0
+        candidate.score = score * (part.weight(number) or 1) if occurrences else 0
         if not (candidate.exact or candidate.is_control):
             candidate.at = candidate.at if candidate.inside else start
             candidate.lacks = tuple(term for term, quality in enumerate(covered) if quality < _PRESENT)
@@ -88,7 +88,7 @@ class Scorer:
         """Of one that is counted without being scored: the scan may have found its words inside others."""
         if not (candidate.exact or candidate.is_control):
             index, number = candidate.index, candidate.number
-            own = self._keywords.coverage(self._keywords.places(index.text(number), index.folded(number)))
+            own = self._keywords.coverage(self._keywords.occurrences(index.text(number), index.folded(number)))
             candidate.lacks = tuple(term for term, quality in enumerate(own) if quality < _PRESENT)
 
     def _above(self, trail: Trail) -> _Heading:
@@ -100,33 +100,35 @@ class Scorer:
 
     def _heading(self, name: str) -> _Heading:
         if name not in self._headings:
-            places = self._keywords.places(legible(name), fold(legible(name)))
-            coverage = self._keywords.coverage(places)
+            occurrences = self._keywords.occurrences(legible(name), fold(legible(name)))
+            coverage = self._keywords.coverage(occurrences)
             letters = sum(map(str.isalnum, name.partition("(")[0])) or 1
-            filled = min(sum(place.end - place.start for place in places) / letters, 1)
+            filled = min(sum(each.end - each.start for each in occurrences) / letters, 1)
             title = self._keywords.worth(coverage) * (_BARE_TITLE + (1 - _BARE_TITLE) * filled)
             self._headings[name] = _Heading(coverage, title)
         return self._headings[name]
 
-    def _repeated(self, places: list[Place], relative_length: float) -> float:
+    def _repeated(self, occurrences: list[Occurrence], relative_length: float) -> float:
         counts = [0.0] * len(self._keywords.terms)
-        for place in places:
-            counts[place.term] += place.quality
+        for each in occurrences:
+            counts[each.term] += each.quality
         damping = _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * relative_length)
         return self._keywords.worth([count / (count + damping) for count in counts])
 
-    def _standing_alone(self, places: list[Place], folded: str) -> float:
+    def _standing_alone(self, occurrences: list[Occurrence], folded: str) -> float:
         """The worth of the best run of matches that is a whole value, cell or line, or a name being defined."""
         best, first = 0.0, 0
-        for last, place in enumerate(places):
-            if last and place.start - places[last - 1].end > len(", "):
+        for last, each in enumerate(occurrences):
+            if last and each.start - occurrences[last - 1].end > len(", "):
                 first = last
-            before = folded[max(places[first].start - _BEFORE_CHARS, 0) : places[first].start].rstrip("_")
-            after = folded[place.end : place.end + _AFTER_CHARS].lstrip("_ `*")
+            before = folded[max(occurrences[first].start - _BEFORE_CHARS, 0) : occurrences[first].start].rstrip("_")
+            after = folded[each.end : each.end + _AFTER_CHARS].lstrip("_ `*")
             is_whole = before.rstrip(" `*+-")[-1:] in _EDGES and after[:1] in _EDGES + "(:["
             is_method = is_whole and after[:1] == "(" and after.partition("\n")[0].endswith("{")
             if strength := _DEFINITION if before.endswith(_DEFINES) or is_method else _WHOLE_VALUE if is_whole else 0:
-                best = max(best, strength * self._keywords.worth(self._keywords.coverage(places[first : last + 1])))
+                best = max(
+                    best, strength * self._keywords.worth(self._keywords.coverage(occurrences[first : last + 1]))
+                )
         return best
 
     def _may_name_a_control(self, candidate: Candidate) -> bool:
@@ -150,11 +152,11 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", fold(legible(text))))
 
 
-def _adjacent(places: list[Place], folded: str) -> set[int]:
+def _adjacent(occurrences: list[Occurrence], folded: str) -> set[int]:
     """The terms that follow one another here as they do in the query."""
     return {
         term
-        for left, right in pairwise(places)
+        for left, right in pairwise(occurrences)
         if right.term == left.term + 1 and right.start - left.end <= _ADJACENT_CHARS
         if not any(map(str.isalnum, folded[left.end : right.start]))
         for term in (left.term, right.term)
