@@ -80,7 +80,7 @@ def test_a_section_by_its_name(over, typed):
 
 def test_a_name_may_have_a_bar_in_it(over):
     assert "On mail." in over(GUIDE)("read: Mail | Post").render()
-    assert over(GUIDE)("read: Mail | Post").headline == ""
+    assert over(GUIDE)("read: Mail | Post").notice == ""
 
 
 def test_a_name_that_fits_several_short_places_shows_them(over):
@@ -92,7 +92,7 @@ def test_a_name_that_fits_several_long_places_lists_them(over):
     ask = over(GUIDE.replace("On ", "Much is said. " * 200 + "On "))
     page = ask("read: Notes")
     assert page.found and not page.hits
-    assert "On mail." in ask(f"read: {page.headline.splitlines()[-1]}").render()
+    assert "On mail." in ask(f"read: {page.notice.splitlines()[-1]}").render()
 
 
 def test_an_unknown_name_lists_the_nearest_and_costs_no_other_place(over):

@@ -37,7 +37,7 @@ def search(document: Document, request: Request, links: Links) -> Page:
     whole = Measure("piece", "pieces", request.most_chars, request.most_chars, 0, _PIECE_CHARS)
     pieces = _pieces(gathering.texts, request)
     page = fill_page(replace(request, limit=None), pieces, lambda piece, room: piece, whole)
-    page.headline = stack(*gathering.remarks)
+    page.headline, page.notice = "", stack(*gathering.remarks)
     page.total = page.total or gathering.listed
     return page
 

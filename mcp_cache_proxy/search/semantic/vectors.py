@@ -9,6 +9,7 @@ import numpy as np
 from mcp_cache_proxy.search.semantic.encoder import THREADS, Encoder, Floats, unit
 
 _LEAST_ROUND_CHARS, _MOST_ROUND_CHARS = 1000 * THREADS, 16_000 * THREADS
+_LARGEST_BYTE = 127
 _OVERHEAD_CHARS = 10
 """What the tokens around every text cost."""
 
@@ -31,9 +32,7 @@ class Vectors:
                 taken.append(waiting.pop())
                 chars += len(self._texts[taken[-1]]) + _OVERHEAD_CHARS
             vectors = self._encoder.encode([self._texts[row] for row in taken])
-            self._packed[taken] = np.rint(
-                vectors * (np.iinfo(np.int8).max / np.abs(vectors).max(axis=1, keepdims=True))
-            )
+            self._packed[taken] = np.rint(vectors * (_LARGEST_BYTE / np.abs(vectors).max(axis=1, keepdims=True)))
             self.matrix[taken], self.known[taken] = unit(self._packed[taken].astype(np.float32)), True
             progress()
             # Long rounds batch better, and short ones keep the deadline.

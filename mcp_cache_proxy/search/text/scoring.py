@@ -126,9 +126,8 @@ class Scorer:
             is_whole = before.rstrip(" `*+-")[-1:] in _EDGES and after[:1] in _EDGES + "(:["
             is_method = is_whole and after[:1] == "(" and after.partition("\n")[0].endswith("{")
             if strength := _DEFINITION if before.endswith(_DEFINES) or is_method else _WHOLE_VALUE if is_whole else 0:
-                best = max(
-                    best, strength * self._keywords.worth(self._keywords.coverage(occurrences[first : last + 1]))
-                )
+                coverage = self._keywords.coverage(occurrences[first : last + 1])
+                best = max(best, strength * self._keywords.worth(coverage))
         return best
 
     def _may_name_a_control(self, candidate: Candidate) -> bool:
