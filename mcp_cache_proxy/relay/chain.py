@@ -156,7 +156,7 @@ class ToClient(Struct, frozen=True, gc=False):
     line: Buffer
 
 
-class Log(Struct, frozen=True, gc=False):
+class ToLog(Struct, frozen=True, gc=False):
     text: str
 
 
@@ -175,4 +175,4 @@ class Timer(Struct, frozen=True):
     then: Callable[[], None]
 
 
-type Action = ToServer | ToClient | Log | Job | Timer
+type Action = ToServer | ToClient | ToLog | Job | Timer

@@ -12,7 +12,7 @@ from enum import Enum, auto
 from functools import partial
 
 from mcp_cache_proxy.relay.backstop import Backstop
-from mcp_cache_proxy.relay.chain import Action, Job, Log, Timer, ToClient, ToServer
+from mcp_cache_proxy.relay.chain import Action, Job, Timer, ToClient, ToLog, ToServer
 from mcp_cache_proxy.relay.services import Services
 from mcp_cache_proxy.relay.session import Session
 from mcp_cache_proxy.relay.threads import Pool, spawn
@@ -151,7 +151,7 @@ class Relay:
                     self.pool.start(partial(self._run, action), action.work.size_bytes)
                 case Timer():
                     self.inbox.put(action)
-                case Log():
+                case ToLog():
                     log(action.text)
 
     def _send(self) -> None:

@@ -11,7 +11,7 @@ from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.listing import Tool
 from mcp_cache_proxy.protocol.messages import Message, RequestId, dig
 from mcp_cache_proxy.relay.chain import Action, Call, Job, Reply, Stage, Timer, ToClient, ToServer, Work
-from mcp_cache_proxy.relay.stages.catalog import Catalog
+from mcp_cache_proxy.relay.stages.catalog import ToolCatalog
 from mcp_cache_proxy.relay.stages.find import Find
 from mcp_cache_proxy.relay.stages.own_tools import OwnTools
 from mcp_cache_proxy.relay.stages.summaries import Summaries
@@ -48,7 +48,7 @@ class Session:
         self._opencode_scripts = opencode_scripts
         self._limits = lru_cache(settings.limits)
         self._actions: list[Action] = []
-        self.catalog, self.own_tools = Catalog(self), OwnTools(self)
+        self.catalog, self.own_tools = ToolCatalog(self), OwnTools(self)
         self._stages = [_ClientEnd(self), *self._chain(), _ServerEnd(self)]
         for outer, inner in itertools.pairwise(self._stages):
             outer.inner, inner.outer = inner, outer

@@ -34,7 +34,7 @@ def decode(line: bytes) -> Any:
     return json.loads(line, parse_float=_Number, parse_constant=_Number)
 
 
-class Arguments:
+class KeyedArguments:
     def __init__(self, given: Json, meta: Json) -> None:
         self.urls: list[str] = []
         """Normalised."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mcp_cache_proxy.protocol.listing import Tool
 from mcp_cache_proxy.reuse.answers import Question, Tag
-from mcp_cache_proxy.reuse.arguments import Arguments, decode
+from mcp_cache_proxy.reuse.arguments import KeyedArguments, decode
 from mcp_cache_proxy.reuse.rules import Rules
 from mcp_cache_proxy.reuse.urls import Hosts
 from mcp_cache_proxy.support.jsontext import Buffer
@@ -61,7 +61,7 @@ class Coverage:
             return uncovered
         try:
             params = decode(bytes(line))["params"]
-            arguments = Arguments(dict(params.get("arguments") or {}), dict(params.get("_meta") or {}))
+            arguments = KeyedArguments(dict(params.get("arguments") or {}), dict(params.get("_meta") or {}))
         except ValueError, TypeError, RecursionError:
             return uncovered
         urls = arguments.urls

@@ -24,7 +24,7 @@ _STATUS_MENTION = re.compile(
 )
 
 
-class Verdict(Enum):
+class Reusability(Enum):
     KEEP = auto()
     PASS = auto()
     """An answer for those who wait, but not for later."""
@@ -33,28 +33,28 @@ class Verdict(Enum):
     """A task or a request for input, which belongs to one caller."""
 
 
-def judge(line: jsontext.Buffer) -> tuple[Verdict, str]:
+def judge(line: jsontext.Buffer) -> tuple[Reusability, str]:
     """Also gives the start of a failure's text."""
     reply = parse(line) or Message()
     if not reply.result:
-        return Verdict.FAILED, str(dig(reply.error, "message"))[:_HEAD_CHARS]
+        return Reusability.FAILED, str(dig(reply.error, "message"))[:_HEAD_CHARS]
     fields = fields_of(reply.result)
     if dig(fields, "resultType") not in (None, "complete") or "task" in fields:
-        return Verdict.UNFINISHED, ""
+        return Reusability.UNFINISHED, ""
     if len(reply.result) > MAX_RESULT_BYTES:
-        return Verdict.PASS, ""
+        return Reusability.PASS, ""
     try:
         result = Result(reply.result)
     except ValueError:
-        return Verdict.PASS, ""
+        return Reusability.PASS, ""
     heads = [text[:_HEAD_CHARS] for text in result.block_texts[:3]]
     objects = [fields.get("structuredContent", b""), fields.get("_meta", b""), reply.result]
     objects += [text.encode() for text in result.block_texts[:3] if text[:50].lstrip().startswith("{")]
     if result.is_error or any(map(_reports_failure, objects)) or any(map(_STATUS_LINE.match, heads)):
-        return Verdict.FAILED, heads[0] if heads else ""
+        return Reusability.FAILED, heads[0] if heads else ""
     # A page about a status reads like one that reports it. Neither is kept, and neither starts a back-off.
     doubtful = any(map(_STATUS_MENTION.search, heads)) or not _is_strict(line)
-    return Verdict.PASS if doubtful or _is_short(result) else Verdict.KEEP, ""
+    return Reusability.PASS if doubtful or _is_short(result) else Reusability.KEEP, ""
 
 
 def _reports_failure(data: jsontext.Buffer, depth: int = 2) -> bool:

@@ -22,7 +22,7 @@ _NO_HEAD = (HTTPStatus.METHOD_NOT_ALLOWED, HTTPStatus.NOT_IMPLEMENTED)
 _GONE = (HTTPStatus.NOT_FOUND, HTTPStatus.GONE)
 
 
-class Finding(NamedTuple):
+class PageState(NamedTuple):
     """Any failure gives the defaults, which say nothing."""
 
     validator: Validator | None = None
@@ -32,7 +32,7 @@ class Finding(NamedTuple):
     forbids_keeping: bool = False
 
 
-def probe(url: str, known: Validator | None, hosts: Hosts, conceal: Callable[[str], str]) -> Finding:
+def probe(url: str, known: Validator | None, hosts: Hosts, conceal: Callable[[str], str]) -> PageState:
     deadline = time.monotonic() + TIMEOUT_SECONDS
     with contextlib.suppress(OSError, ValueError, http.client.HTTPException):
         for _ in range(_MAX_REDIRECTS + 1):
@@ -45,25 +45,25 @@ def probe(url: str, known: Validator | None, hosts: Hosts, conceal: Callable[[st
             if status in _NO_HEAD:
                 status, headers = _ask("GET", url, condition, deadline)
             if status not in _REDIRECTS or not headers["Location"]:
-                return _finding(status, headers, known, place)
+                return _state_of(status, headers, known, place)
             url = urljoin(url, headers["Location"])
-    return Finding()
+    return PageState()
 
 
-def _finding(status: int, headers: Message, known: Validator | None, place: str) -> Finding:
+def _state_of(status: int, headers: Message, known: Validator | None, place: str) -> PageState:
     if status in _GONE:
-        return Finding(changed=known is not None)
+        return PageState(changed=known is not None)
     if status not in (HTTPStatus.OK, HTTPStatus.NOT_MODIFIED):
-        return Finding()
+        return PageState()
     if "no-store" in _items(headers, "Cache-Control") or "*" in _items(headers, "Vary"):
-        return Finding(forbids_keeping=True)
+        return PageState(forbids_keeping=True)
     if known is None:
-        return Finding(_validator(headers, place) if status == HTTPStatus.OK else None)
+        return PageState(_validator(headers, place) if status == HTTPStatus.OK else None)
     version = headers["ETag" if known.header == "If-None-Match" else "Last-Modified"] or known.value
     changed = known.place != place or version.removeprefix("W/") != known.value.removeprefix("W/")
     if status == HTTPStatus.NOT_MODIFIED and not changed:
-        return Finding(known, unchanged=True)
-    return Finding(_validator(headers, place), changed=changed)
+        return PageState(known, unchanged=True)
+    return PageState(_validator(headers, place), changed=changed)
 
 
 def _items(headers: Message, name: str) -> set[str]:

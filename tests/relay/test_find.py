@@ -22,8 +22,8 @@ WRITE = with_schema("write", {"annotations": {"destructiveHint": True}})
 
 def query_for(play, sent):
     """What the server's reply to the call with id 1 is searched for."""
-    (measure,) = play.server(sent)
-    return measure.arrival.find
+    (inspection,) = play.server(sent)
+    return inspection.arrival.find
 
 
 def has_find(definition):

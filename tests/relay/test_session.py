@@ -6,7 +6,7 @@ from mcp_cache_proxy.relay import session
 from mcp_cache_proxy.relay.chain import ToClient, ToServer
 from mcp_cache_proxy.relay.stages import catalog
 from mcp_cache_proxy.relay.stages.own_tools import RunTool
-from mcp_cache_proxy.relay.stages.summaries import Load, Measure, Replace
+from mcp_cache_proxy.relay.stages.summaries import Inspect, Load, Replace
 from mcp_cache_proxy.tools.arrival import Outcome
 from tests.relay.ends import LARGE, MODERN, line, names, text_result, tool
 from tests.relay.transcript import Play, call, cancel, kinds, message_in, progress, reply
@@ -16,12 +16,12 @@ APP = tool("chart", _meta={"ui": {"resourceUri": "ui://chart"}})
 SMALL_REPLY, LARGE_REPLY = reply(1, text_result("fine")), reply(1, text_result(LARGE))
 
 
-def measured(play, name="read", meta=None):
+def inspected(play, name="read", meta=None):
     """What follows once a large result is found not to pass."""
     play.client(call(1, name, meta))
-    (measure,) = play.server(LARGE_REPLY)
-    assert isinstance(measure, Measure)
-    return play.finish(measure, True)
+    (inspection,) = play.server(LARGE_REPLY)
+    assert isinstance(inspection, Inspect)
+    return play.finish(inspection, True)
 
 
 def test_a_small_call_causes_its_two_lines_and_nothing_else():
@@ -47,7 +47,7 @@ def test_the_first_slow_call_loads_what_a_large_result_needs():
 )
 def test_an_oversized_result_is_replaced_or_keeps_its_bytes(outcome, sent):
     play = Play(READ)
-    (replace,) = measured(play)
+    (replace,) = inspected(play)
     assert (replace.arrival.line, replace.arrival.tool) == (LARGE_REPLY, "read")
     assert play.finish(replace, outcome) == [ToClient(sent)]
     assert not play.session.pending
@@ -74,7 +74,7 @@ def test_cancelling_our_tool_stops_it_and_tells_nobody():
 
 def test_cancelling_stops_a_summary():
     play = Play(READ)
-    (replace,) = measured(play)
+    (replace,) = inspected(play)
     assert play.client(cancel(1)) == [ToServer(cancel(1))]
     assert play.is_stopped(replace)
     assert play.finish(replace, Outcome(b"summary\n")) == []
@@ -119,20 +119,20 @@ def test_cancelled_calls_that_are_never_answered_do_not_pile_up():
 def test_scripts_are_told_from_direct_calls(client, variables, meta, is_script, keeps_schema):
     play = Play(TYPED, client=client, opencode_scripts=variables)
     assert ("outputSchema" in play.tools["typed"]) is keeps_schema
-    (replace,) = measured(play, "typed", meta)
+    (replace,) = inspected(play, "typed", meta)
     assert replace.arrival.for_script is is_script
 
 
 def test_codex_names_its_model_in_each_call():
     play, result = Play(READ, client="codex-mcp-client"), text_result("word " * 2500)
-    for model, expected in (("gpt-5.5", ToClient), ("local", Measure)):
+    for model, expected in (("gpt-5.5", ToClient), ("local", Inspect)):
         play.client(call(1, "read", {"x-codex-turn-metadata": {"model": model}}))
         assert kinds(play.server(reply(1, result))) == [expected]
 
 
 def test_an_apps_tool_is_exempt_even_before_the_list():
     play = Play()
-    (asked,) = measured(play, "chart", MODERN | {"progressToken": 5})
+    (asked,) = inspected(play, "chart", MODERN | {"progressToken": 5})
     request = message_in(asked)
     assert (request["method"], request["params"]) == ("tools/list", {"_meta": MODERN})
     assert play.server(reply(request["id"], {"tools": [APP]})) == [ToClient(LARGE_REPLY)]
@@ -140,14 +140,14 @@ def test_an_apps_tool_is_exempt_even_before_the_list():
 
 def test_a_result_does_not_wait_long_for_the_list():
     play = Play()
-    (asked,) = measured(play)
+    (asked,) = inspected(play)
     assert Replace in kinds(play.wait(catalog.REPLY_PATIENCE_SECONDS))
     assert play.server(reply(message_in(asked)["id"], {"tools": [READ]})) == []
 
 
 def test_a_result_is_summarised_though_the_server_dies_before_its_list():
     play = Play()
-    measured(play)
+    inspected(play)
     assert kinds(play.exit(1)) == [Replace]
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from mcp_cache_proxy.relay.stored_answers import StoredAnswers
 from mcp_cache_proxy.reuse.answers import Answer
-from mcp_cache_proxy.reuse.arguments import Arguments, decode
-from mcp_cache_proxy.reuse.results import Verdict, judge
+from mcp_cache_proxy.reuse.arguments import KeyedArguments, decode
+from mcp_cache_proxy.reuse.results import Reusability, judge
 from mcp_cache_proxy.store import FileStore
 from tests.reuse.helpers import text_result
 
@@ -16,7 +16,7 @@ BODY = "word " * 200
 
 def key(arguments):
     text = arguments if isinstance(arguments, bytes) else json.dumps(arguments).encode()
-    return Arguments(decode(text), {}).key()
+    return KeyedArguments(decode(text), {}).key()
 
 
 @pytest.mark.parametrize(
@@ -60,22 +60,22 @@ def test_the_key_tells_all_values_apart_and_ignores_their_order():
     ],
 )
 def test_credentials_are_recognised(arguments, secret):
-    assert Arguments(arguments, {}).has_credentials is secret
+    assert KeyedArguments(arguments, {}).has_credentials is secret
 
 
 @pytest.mark.parametrize(
     ("result", "verdict"),
     [
-        (text_result(BODY, structuredContent={"status": 200}), Verdict.KEEP),
-        (text_result(BODY + "HTTP 503"), Verdict.KEEP),
-        ({"content": [{"type": "image", "data": "A" * 600}]}, Verdict.KEEP),
-        (text_result(BODY, structuredContent={"statusCode": 429}), Verdict.FAILED),
-        (text_result(json.dumps({"body": BODY, "response": {"status_code": "503"}})), Verdict.FAILED),
-        (text_result("HTTP/1.1 401 Unauthorized\n" + BODY), Verdict.FAILED),
-        (text_result("Status: 403\n" + BODY), Verdict.FAILED),
-        (text_result("# What 403 Forbidden means\n" + BODY), Verdict.PASS),
-        (text_result(BODY + "\ud800"), Verdict.PASS),
-        ({"resultType": "task", "taskId": "t"}, Verdict.UNFINISHED),
+        (text_result(BODY, structuredContent={"status": 200}), Reusability.KEEP),
+        (text_result(BODY + "HTTP 503"), Reusability.KEEP),
+        ({"content": [{"type": "image", "data": "A" * 600}]}, Reusability.KEEP),
+        (text_result(BODY, structuredContent={"statusCode": 429}), Reusability.FAILED),
+        (text_result(json.dumps({"body": BODY, "response": {"status_code": "503"}})), Reusability.FAILED),
+        (text_result("HTTP/1.1 401 Unauthorized\n" + BODY), Reusability.FAILED),
+        (text_result("Status: 403\n" + BODY), Reusability.FAILED),
+        (text_result("# What 403 Forbidden means\n" + BODY), Reusability.PASS),
+        (text_result(BODY + "\ud800"), Reusability.PASS),
+        ({"resultType": "task", "taskId": "t"}, Reusability.UNFINISHED),
     ],
 )
 def test_what_may_be_kept(result, verdict):

@@ -3,11 +3,11 @@
 import pytest
 
 from mcp_cache_proxy.relay.chain import ToClient, ToServer
-from mcp_cache_proxy.relay.stages.reuse.work import Probe
+from mcp_cache_proxy.relay.stages.reuse.work import AskOrigin
 from mcp_cache_proxy.relay.stored_answers import StoredAnswers
 from mcp_cache_proxy.reuse import memory
 from mcp_cache_proxy.reuse.answers import Validator
-from mcp_cache_proxy.transport.origin import Finding
+from mcp_cache_proxy.transport.origin import PageState
 from tests.relay.ends import text_result, tool
 from tests.relay.transcript import Play, call, cancel, kinds, message_in, progress, reply
 
@@ -108,16 +108,16 @@ def test_a_write_waits_for_the_read_before_it():
 def test_a_cancelled_read_holds_nothing_back():
     play = reusing("fetch=5m", revalidate=("docs.test",))
     (probe,) = play.client(call(1, "fetch", url=URL))
-    assert (type(probe), play.client(call(2, "save"))) == (Probe, [])
+    assert (type(probe), play.client(call(2, "save"))) == (AskOrigin, [])
     assert play.client(cancel(1)) == [ToServer(call(2, "save"))]
-    assert play.finish(probe, Finding()) == []
+    assert play.finish(probe, PageState()) == []
 
 
 def test_a_call_that_others_wait_for_is_sent_though_its_caller_has_cancelled():
     play = reusing("fetch=5m", revalidate=("docs.test",))
     (probe,) = play.client(first := call(1, "fetch", {"progressToken": "a"}, url=URL))
     assert play.client(call(2, "fetch", url=URL)) + play.client(cancel(1)) == []
-    assert play.finish(probe, Finding()) == [ToServer(first)]
+    assert play.finish(probe, PageState()) == [ToServer(first)]
     assert play.server(progress("a")) == []
     assert [message_in(action)["id"] for action in play.server(reply(1, PAGE))] == [2]
 
@@ -130,22 +130,22 @@ def test_those_who_share_a_call_all_hear_that_the_server_died():
     assert [message_in(action)["id"] for action in play.exit(1)] == [2, 3]
 
 
-@pytest.mark.parametrize("finding", [Finding(changed=True), Finding(forbids_keeping=True)])
-def test_an_origin_that_disowns_the_page_ends_the_stale_answer(finding):
+@pytest.mark.parametrize("state", [PageState(changed=True), PageState(forbids_keeping=True)])
+def test_an_origin_that_disowns_the_page_ends_the_stale_answer(state):
     play = reusing("fetch=10/1h", revalidate=("docs.test",))
-    play.finish(*play.client(call(1, "fetch", url=URL)), Finding(VERSION))
+    play.finish(*play.client(call(1, "fetch", url=URL)), PageState(VERSION))
     play.server(reply(1, PAGE))
     play.wait(11)
     _, probe = play.client(call(2, "fetch", url=URL))
-    assert kinds(play.finish(probe, finding)) == [ToServer]
+    assert kinds(play.finish(probe, state)) == [ToServer]
     assert play.client(call(3, "fetch", url=URL)) == []
 
 
 def test_what_the_origin_forbids_to_keep_is_not_kept():
     play = reusing("fetch=1h", revalidate=("docs.test",))
-    play.finish(*play.client(call(1, "fetch", url=URL)), Finding(forbids_keeping=True))
+    play.finish(*play.client(call(1, "fetch", url=URL)), PageState(forbids_keeping=True))
     play.server(reply(1, PAGE))
-    assert kinds(play.client(call(2, "fetch", url=URL))) == [Probe]
+    assert kinds(play.client(call(2, "fetch", url=URL))) == [AskOrigin]
 
 
 def test_two_accounts_share_no_answer():

@@ -24,7 +24,7 @@ MAX_PAGES = 100
 """Ends a list whose cursors go round in a circle."""
 
 
-class Catalog(Stage):
+class ToolCatalog(Stage):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.tools: dict[str, Tool] = {}

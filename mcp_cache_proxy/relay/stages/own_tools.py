@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from mcp_cache_proxy.protocol import listing, messages
 from mcp_cache_proxy.protocol.messages import dig, fields_of
-from mcp_cache_proxy.relay.chain import Call, Log, Reply, Stage, Work
+from mcp_cache_proxy.relay.chain import Call, Reply, Stage, ToLog, Work
 from mcp_cache_proxy.support import cancellation, jsontext, tokens
 from mcp_cache_proxy.support.guard import guarded
 from mcp_cache_proxy.support.jsontext import Json
@@ -128,7 +128,7 @@ class OwnTools(Stage):
         theirs = self.session.catalog.tools
         for called in self._names:
             if called in theirs and not theirs[called].nested:
-                self.session.do(Log(f"the server has its own tool {called}; calls go to the server"))
+                self.session.do(ToLog(f"the server has its own tool {called}; calls go to the server"))
         self.aliases = {
             name: _ALIAS_PREFIX + name
             for name in _ESSENTIAL

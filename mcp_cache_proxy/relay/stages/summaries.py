@@ -35,7 +35,7 @@ class Load(Work[None], frozen=True):
         services.cache()
 
 
-class Measure(Work[bool], frozen=True):
+class Inspect(Work[bool], frozen=True):
     """Whether the result needs `Replace`."""
 
     instead = "relaying a result unchanged"
@@ -146,7 +146,7 @@ class Summaries(Stage):
             return send(None)
         session, catalog = self.session, self.session.catalog
 
-        def measured(needs_work: bool | None) -> None:
+        def inspected(needs_work: bool | None) -> None:
             if not needs_work:
                 send(None)
             elif arrival.tool and not catalog.knows(arrival.tool):  # It may feed an MCP App.
@@ -168,7 +168,7 @@ class Summaries(Stage):
                 session.own_tools.issued(response_id)
             send(line)
 
-        return session.start(Measure(arrival), measured, call)
+        return session.start(Inspect(arrival), inspected, call)
 
     def _noted(self, call: Call, reply: Reply) -> bytes:
         exempt = self.session.catalog.tool(call.tool).exempt

@@ -9,21 +9,21 @@ from msgspec import Raw
 
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.messages import RequestId
-from mcp_cache_proxy.relay.chain import Call, Log, Reply, Stage
+from mcp_cache_proxy.relay.chain import Call, Reply, Stage, ToLog
 from mcp_cache_proxy.relay.stages.reuse.order import Order
-from mcp_cache_proxy.relay.stages.reuse.work import CountHit, Probe, in_store
+from mcp_cache_proxy.relay.stages.reuse.work import AskOrigin, CountHit, in_store
 from mcp_cache_proxy.relay.stored_answers import StoredAnswers
 from mcp_cache_proxy.reuse import wording
 from mcp_cache_proxy.reuse.answers import VALIDATED_SECONDS, Answer, Failure, Question, Tag, Validator
 from mcp_cache_proxy.reuse.decision import FLIGHT_SECONDS, Decision, decide
 from mcp_cache_proxy.reuse.memory import LARGE_BYTES, Memory
-from mcp_cache_proxy.reuse.results import Verdict, judge
+from mcp_cache_proxy.reuse.results import Reusability, judge
 from mcp_cache_proxy.reuse.urls import Hosts
 from mcp_cache_proxy.support.jsontext import Buffer
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.relay.session import Session
-    from mcp_cache_proxy.transport.origin import Finding
+    from mcp_cache_proxy.transport.origin import PageState
 
 
 @dataclass(eq=False)
@@ -132,18 +132,18 @@ class Replays(Stage):
                     self.outer.reply(call, reply)
                 elif waiting.cancelled:
                     continue
-                elif flight.personal or verdict is Verdict.UNFINISHED:
+                elif flight.personal or verdict is Reusability.UNFINISHED:
                     self.bypass(waiting, question)
                 else:
-                    self._count(question, "misses" if verdict is Verdict.FAILED else "hits")
+                    self._count(question, "misses" if verdict is Reusability.FAILED else "hits")
                     self.outer.reply(waiting, Reply.of(messages.replace_at(reply.line, ("id",), waiting.id)))
 
-        failed = verdict is Verdict.FAILED or (verdict is Verdict.UNFINISHED and call.own)
+        failed = verdict is Reusability.FAILED or (verdict is Reusability.UNFINISHED and call.own)
         if is_current and failed:
             self._fail(flight, text)
         elif is_current:
             self.memory.set_failure(question.key, None)
-        if is_current and verdict is Verdict.KEEP and flight.may_keep:
+        if is_current and verdict is Reusability.KEEP and flight.may_keep:
             return self._keep(self._answer_of(flight, bytes(reply.result)), deliver)
         if failed and not flight.waiting:
             return None  # Nobody has seen the refresh fail, so the old copy stays.
@@ -198,18 +198,18 @@ class Replays(Stage):
         # The origin is asked first even on a miss: a validator taken later could be newer than the body.
         known = flight.previous.validator if flight.previous and question.max_age else None
         return self.session.start(
-            Probe(question.origin_url, known, self._hosts), lambda found: self._probed(flight, found)
+            AskOrigin(question.origin_url, known, self._hosts), lambda found: self._probed(flight, found)
         )
 
-    def _probed(self, flight: _Flight, finding: Finding | None) -> None:
+    def _probed(self, flight: _Flight, state: PageState | None) -> None:
         question, previous = flight.question, flight.previous
         if self._flights.get(flight.call.id) is not flight:
             return None
-        if finding and finding.unchanged and previous and previous.result and self._current.get(question.key) is flight:
+        if state and state.unchanged and previous and previous.result and self._current.get(question.key) is flight:
             return self._renew(flight, replace(previous, received_at=self.session.now, stored_id=""))
-        if finding:
-            flight.validator, flight.may_keep = finding.validator, not finding.forbids_keeping
-        if previous and finding and (finding.changed or finding.forbids_keeping):
+        if state:
+            flight.validator, flight.may_keep = state.validator, not state.forbids_keeping
+        if previous and state and (state.changed or state.forbids_keeping):
             return self._forget(question, lambda: self._send(flight))
         return self._send(flight)
 
@@ -292,7 +292,7 @@ class Replays(Stage):
         self.outer.reply(call, Reply(messages.encode({"id": call.id, "result": result}), result, note=note))
         self._count(question, measure)
         if self.session.settings.debug:
-            self.session.do(Log(f"reused {len(result):,} bytes: {note}"))
+            self.session.do(ToLog(f"reused {len(result):,} bytes: {note}"))
 
     def _count(self, question: Question, measure: str) -> None:
         self.counts[measure] += 1

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.listing import Tool
 from mcp_cache_proxy.protocol.messages import Message, RequestId, dig, own_result
-from mcp_cache_proxy.relay.chain import Call, Log, Reply, Stage, Timer
+from mcp_cache_proxy.relay.chain import Call, Reply, Stage, Timer, ToLog
 from mcp_cache_proxy.relay.stages.reuse.replays import Replays
 from mcp_cache_proxy.relay.stages.reuse.work import in_store
 from mcp_cache_proxy.relay.stored_answers import StoredAnswers
@@ -112,7 +112,7 @@ class WriteWatch(Stage):
         self._writes.lose_sight(None, self.session.now)
 
     def close(self) -> None:
-        self.session.do(Log(wording.closing_line(self._replays.counts)))
+        self.session.do(ToLog(wording.closing_line(self._replays.counts)))
         self._replays.drop(Tag())
         self._replays.tidy()
         if self._across_runs and (self._unannounced or self._writes.running(self.session.now)):

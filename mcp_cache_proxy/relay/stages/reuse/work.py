@@ -10,7 +10,7 @@ from mcp_cache_proxy.reuse.urls import Hosts
 
 if TYPE_CHECKING:
     from mcp_cache_proxy.relay.services import Services
-    from mcp_cache_proxy.transport.origin import Finding
+    from mcp_cache_proxy.transport.origin import PageState
 
 
 class InStore[T](Work[T], frozen=True):
@@ -26,13 +26,13 @@ def in_store[T, *Args](method: Callable[[StoredAnswers, *Args], T], *args: *Args
     return InStore(method, args)
 
 
-class Probe(Work["Finding"], frozen=True):
+class AskOrigin(Work["PageState"], frozen=True):
     instead = "calling the tool without asking the origin"
     url: str
     validator: Validator | None
     hosts: Hosts
 
-    def run(self, services: Services) -> Finding:
+    def run(self, services: Services) -> PageState:
         from mcp_cache_proxy.transport.origin import probe
 
         return probe(self.url, self.validator, self.hosts, services.answers().conceal)
