@@ -7,12 +7,12 @@ from functools import cached_property
 from itertools import pairwise
 
 from mcp_cache_proxy.documents.address import Address, Lines
+from mcp_cache_proxy.documents.contents import headings_outline
 from mcp_cache_proxy.documents.part import Focus, Passage, Trail
 from mcp_cache_proxy.documents.sections import Aside, Nesting, Sectioned
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.tables.finding import tables_in
-from mcp_cache_proxy.support.units import plural
-from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
+from mcp_cache_proxy.support.wording import clip, one_line, stack
 
 _MARKER = re.compile(
     r"""(?x) \n(?:
@@ -31,7 +31,6 @@ _OPENING = re.compile(r"(?m)^(?!Contents of )[^\W\d_].{40}(?:.|\n(?![\n#])){0,40
 _RECOGNISED_WITHIN, _OPENING_WITHIN = 200_000, 4000
 _LONGEST_TITLE = 300
 _LAST_HASH_LEVEL, _NO_LEVEL = 6, sys.maxsize
-_FEWEST_TITLES, _USUAL_TITLE_CHARS = 4, 22
 
 type _Heading = tuple[int, int, str]
 """Offset, level and title."""
@@ -123,19 +122,6 @@ class Markdown(Sectioned):
                 asides.append(Aside(length + len(before), link["whole"], length + max(before.rfind("["), 0)))
                 copied, length = link.end(), length + len(before)
         return "".join([*pieces, self.text[copied:]]), asides
-
-
-def headings_outline(headings: Sequence[tuple[int, str]], room: int) -> str:
-    """The top levels of a table of contents: as many as fit whole, so that the end is not left out."""
-    shown: list[tuple[int, str]] = []
-    for depth in sorted({level for level, _ in headings}):
-        deeper = [heading for heading in headings if heading[0] <= depth]
-        if len(shown) >= _FEWEST_TITLES and len(deeper) * _USUAL_TITLE_CHARS > room:
-            break
-        shown = deeper
-    titles = (one_line(title, 60) for _, title in shown)
-    label = plural(len(headings), "heading") + (", the top ones" if len(shown) < len(headings) else "")
-    return listing(label, titles, len(shown), room)
 
 
 def _headings(text: str) -> Iterator[_Heading]:
