@@ -37,6 +37,15 @@ def test_records_are_counted_found_and_read(spelling, wrapping):
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_table_too_long_for_the_summary_to_read_whole(spelling):
+    rows = [row | {"id": number} for number, row in enumerate(row for seed in range(30) for row in records(seed))]
+    table = main_table(document_of([SPELLINGS[spelling](rows)]).tables)
+    assert set(rows[0]) <= set(table.sample.names)
+    assert len(table.rows) == len(rows)
+    assert [{name: row.get(name) for name in rows[0]} for row in json.loads(table.json())] == rows
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
 def test_the_owner_of_a_changed_unit_is_its_record(spelling):
     rows = [{"name": row["mark"], **row} for row in records(spelling)]
     changed = [row | {"units": 999} if row is rows[25] else row for row in rows]

@@ -16,14 +16,22 @@ type Convert = Callable[[range], Sequence[Buffer]]
 
 class Converted(Records):
     def __init__(
-        self, count: int, chars: int, convert: Convert, names: Sequence[str] = (), **details: Unpack[Details]
+        self,
+        count: int,
+        chars: int,
+        convert: Convert,
+        names: Sequence[str] = (),
+        glance: Convert | None = None,
+        **details: Unpack[Details],
     ) -> None:
+        """`glance` gives the sample, where `convert` can only give all rows, or may fail."""
         super().__init__(_Rows(count, convert), names, **details)
-        self._step = min(chars // SAMPLE_CHARS, count)
+        self._sampled = range(0, count, chars // SAMPLE_CHARS or 1)
+        self._glance = glance or (convert if len(self._sampled) < count else None)
 
     @cached_property
     def sample(self) -> Table:
-        return self if self._step <= 1 else Records(self.rows[:: self._step], self._given_names)
+        return Records(self._glance(self._sampled), self._given_names) if self._glance else self
 
 
 class _Rows(Sequence[Buffer]):
@@ -45,4 +53,4 @@ class _Rows(Sequence[Buffer]):
     @overload
     def __getitem__(self, at: slice) -> Sequence[Buffer]: ...
     def __getitem__(self, at: int | slice) -> Buffer | Sequence[Buffer]:
-        return self._convert(self._numbers[at]) if isinstance(at, slice) and (at.step or 1) > 1 else self._all[at]
+        return self._all[at]

@@ -178,7 +178,9 @@ def _value(token: str) -> str:
         with contextlib.suppress(ValueError, TypeError, OverflowError):
             return f'"{getattr(datetime, plain[1])(*map(int, plain[2].split(","))).isoformat()}"'
     with contextlib.suppress(ValueError, TypeError, SyntaxError, OverflowError, LookupError, OSError):
-        if token[-1] in "'\"" or len(token) <= _CALL_CHARS:
+        # The parser would print a warning for an escape that `repr` never writes.
+        is_odd = re.search(r"""\\[^'"nrtxuU]""", token.replace("\\\\", ""))
+        if not is_odd and (token[-1] in "'\"" or len(token) <= _CALL_CHARS):
             return dumps(
                 _plain(
                     _evaluated(

@@ -172,10 +172,14 @@ def _is_map(node: Node) -> bool:
 def keyed(node: Node) -> list[Buffer]:
     """The records of a map, each with its key as a first field."""
     name = b'"key":' if b'"key":' not in bytes(node.raw) else b'"map_key":'
-    return [
-        b"{%b%b%b" % (name, dumps(str(key)).encode(), b"," + bytes(raw)[1:] if re.search(b'"', raw) else b"}")
-        for key, raw in node.items()
-    ]
+    return [b"{%b%b%b" % (name, dumps(str(key)).encode(), _fields(bytes(raw))) for key, raw in node.items()]
+
+
+def _fields(value: bytes) -> bytes:
+    """As they follow a first field."""
+    if not value.startswith(b"{"):
+        return b',"value":%b}' % value
+    return b"," + value[1:] if b'"' in value else b"}"
 
 
 def _without_names(arrays: Sequence[Node], first: Node) -> Rows:

@@ -1,10 +1,9 @@
 """YAML, read by its indentation. It is parsed only for programs, and for a sample of its tables."""
 
-import contextlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice, pairwise
 
 from mcp_cache_proxy.documents.address import Address, JsonPath, Key, Name
@@ -14,6 +13,7 @@ from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.frames import NOTE_CHARS
 from mcp_cache_proxy.formats.json import yaml_blocks as blocks
 from mcp_cache_proxy.formats.json.converted import SAMPLE_CHARS, Converted
+from mcp_cache_proxy.formats.json.nodes import Node
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.formats.json.tables import MOST_TABLES, WRAPPER_DEPTH, keyed
 from mcp_cache_proxy.formats.json.values import MAP_KEYS
@@ -107,12 +107,12 @@ class Yaml(Sectioned):
 
     @cached_property
     def tables(self) -> Sequence[Table]:
+        """A short text is parsed. In a long one they are found by indentation, and parsed when a program asks."""
+        if len(self.text) <= SAMPLE_CHARS:
+            return () if isinstance(self._parsed, str) else self._parsed.tables
         if len(self._documents) > 1:
-            tables = [self._table((), self._documents, None)]
-        else:
-            tables = list(islice(self._tables(self._root(0), ()), MOST_TABLES)) if self._documents else []
-        # A small table is converted whole for the summary, and that takes the whole text to parse.
-        return [] if tables and len(self.text) <= 2 * SAMPLE_CHARS and isinstance(self._parsed, str) else tables
+            return [self._table((), self._documents, None)]
+        return list(islice(self._tables(self._root(0), ()), MOST_TABLES)) if self._documents else []
 
     @cached_property
     def _documents(self) -> list[tuple[int, int]]:
@@ -205,23 +205,30 @@ class Yaml(Sectioned):
         def address_of(row: int) -> JsonPath:
             return JsonPath((*keys, blocks.key_of(self.text, block, row) if block and not block.is_list else row))
 
-        convert = partial(self._rows, keys, spans, block)
-        title = str(JsonPath(keys)) if keys else ""
-        return Converted(len(spans), spans[-1][1] - spans[0][0], convert, title=title, address_of=address_of)
+        def rows_of(holder: Node | None) -> list[Buffer]:
+            if not holder:
+                return []
+            return keyed(holder) if holder.kind == b"{" else [raw for _, raw in holder.items()]
 
-    def _rows(
-        self, keys: tuple[Key, ...], spans: Sequence[tuple[int, int]], block: Block | None, numbers: range
-    ) -> Sequence[Buffer]:
+        def glance(numbers: range) -> list[Buffer]:
+            return [row for number in numbers for row in rows_of(self._excerpt(*spans[number], is_document=not block))]
+
+        return Converted(
+            len(spans),
+            spans[-1][1] - spans[0][0],
+            lambda _: rows_of(self._json.root.at(keys)),
+            glance=glance,
+            title=str(JsonPath(keys)) if keys else "",
+            address_of=address_of,
+        )
+
+    def _excerpt(self, start: int, end: int, is_document: bool) -> Node | None:
+        """A row alone in its list or map. Of a long one, the first lines; None if those do not parse."""
         from mcp_cache_proxy.formats.json.yaml_data import documents_in
 
-        is_whole = len(numbers) == len(spans)
-        if is_whole and (len(self.text) <= 2 * SAMPLE_CHARS or spans[-1][1] - spans[0][0] >= 2 * SAMPLE_CHARS):
-            holders = [self._json.root.at(keys)]
-        else:
-            holders = []
-            for start, end in (spans[number] for number in numbers):
-                with contextlib.suppress(ValueError):
-                    json = next(documents_in(self.text[start:end], is_excerpt=True), "null")
-                    holders.append(Json(json if block else f"[{json}]").root)
-        is_map = block and not block.is_list
-        return [row for node in holders if node for row in (keyed(node) if is_map else (r for _, r in node.items()))]
+        end = end if end - start <= SAMPLE_CHARS else self.text.rfind("\n", start, start + SAMPLE_CHARS)
+        try:
+            json = next(documents_in(self.text[start : max(end, start)], is_excerpt=True), "null")
+            return Json(f"[{json}]" if is_document else json).root
+        except ValueError:
+            return None

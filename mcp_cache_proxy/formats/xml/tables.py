@@ -10,7 +10,7 @@ from xml.parsers import expat
 import msgspec
 
 from mcp_cache_proxy.documents.table import Table
-from mcp_cache_proxy.formats.json.converted import Converted
+from mcp_cache_proxy.formats.json.converted import SAMPLE_CHARS, Converted
 from mcp_cache_proxy.formats.json.tables import LEAST_PAGE_ROWS, MOST_PAGES, MOST_TABLES, WRAPPER_DEPTH
 from mcp_cache_proxy.formats.xml.elements import Element
 
@@ -53,7 +53,8 @@ def _lists(parents: Sequence[Element], depth: int, least: int) -> Iterator[list[
             groups[child.tag].append(child)
     for group in islice(groups.values(), MOST_TABLES):
         has_fields = not group[0].is_leaf or "=" in group[0].opening
-        if len(group) >= least and (has_fields or len(groups) == 1):
+        are_chapters = len(group) <= MOST_PAGES and group[-1].end - group[0].start > SAMPLE_CHARS * len(group)
+        if len(group) >= least and (has_fields or len(groups) == 1) and not are_chapters:
             yield group
         if len(group) <= MOST_PAGES and depth < WRAPPER_DEPTH:
             yield from _lists(group, depth + 1, least if len(group) == 1 else LEAST_PAGE_ROWS * len(group))

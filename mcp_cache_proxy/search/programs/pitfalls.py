@@ -174,11 +174,16 @@ def _unknown_keys(query: str, inputs: Sequence[Input]) -> Iterator[str]:
 
 
 def _repeated_keys(uses: Sequence[_Use], data: Input) -> Iterator[str]:
-    if uses and not data.table:
-        kept = dumps(data.value).encode()
-        for use in uses:
-            if _times_as_key(use.name, data.json) > _times_as_key(use.name, kept):
-                yield f"An object has the key {use.shown} more than once; only the last counts. Keywords find each."
+    """Decoding is what tells. Large data is decoded only for a key that is repeated with no object between."""
+    if data.table:
+        return
+    if len(data.json) > _KEYS_BYTES:
+        keys = {use: re.escape(dumps(use.name).encode() + b":") for use in uses}
+        uses = [use for use, key in keys.items() if re.search(key + rb"[^{}]*?" + key, data.json)]
+    kept = dumps(data.value).encode() if uses else b""
+    for use in uses:
+        if _times_as_key(use.name, data.json) > _times_as_key(use.name, kept):
+            yield f"An object has the key {use.shown} more than once; only the last counts. Keywords find each."
 
 
 def _wrong_type(use: _Use, field: _Field, data: Input) -> str:

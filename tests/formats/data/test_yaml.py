@@ -66,3 +66,17 @@ def test_python_of_many_short_functions_is_no_yaml():
 
 def test_short_records_whose_fields_line_up_are_no_table():
     assert values("".join(f"- n: {number}\n  w: pear\n" for number in range(300)), "jq: length") == [300]
+
+
+def test_a_large_table_that_is_cut_off_is_described_but_never_counted():
+    (table,) = document_of(["rows:\n" + "  - id: 1\n    note: 'a: b'\n" * 4000 + "  - note: 'a"]).tables
+    assert table.sample.names == ["id", "note"]
+    with pytest.raises(UserError, match="does not parse"):
+        table.json()
+
+
+def test_a_large_map_of_records_is_a_table():
+    text = "jobs:\n" + "".join(f"  job{number}:\n    runs: {number}\n" for number in range(4000))
+    (table,) = document_of([text]).tables
+    assert table.sample.names == ["key", "runs"]
+    assert (str(table.address_of(7)), table.cells(1)[7]) == ("$.jobs.job7", 7)
