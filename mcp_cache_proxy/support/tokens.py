@@ -68,7 +68,9 @@ def windows(data: bytes) -> list[int]:
     """For the point before each byte, the two bytes on either side as one number."""
     padded, numbers = b"\n\n" + data + b"\n", [0] * len(data)
     for at in range(_WINDOW_BYTES):
-        numbers[at::_WINDOW_BYTES] = struct.unpack_from(f">{len(range(at, len(data), _WINDOW_BYTES))}I", padded, at)
+        # Not `struct.unpack_from`, whose cache of formats would keep freed memory from going back to the system.
+        layout = struct.Struct(f">{len(range(at, len(data), _WINDOW_BYTES))}I")
+        numbers[at::_WINDOW_BYTES] = layout.unpack_from(padded, at)
     return numbers
 
 

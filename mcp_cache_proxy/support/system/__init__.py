@@ -19,7 +19,7 @@ __all__ = ["make_private_dir", "rename", "replace", "write_private"]
 
 ENDING_SIGNALS, PASSED_SIGNALS, PIPE_BYTES = _native.ENDING_SIGNALS, _native.PASSED_SIGNALS, _native.PIPE_BYTES
 ProcessTree = _native.ProcessTree
-prepare_pipe, widen_pipe = _native.prepare_pipe, _native.widen_pipe
+prepare_pipe, widen_pipe, await_hang_up = _native.prepare_pipe, _native.widen_pipe, _native.await_hang_up
 cap_memory, keep_heaps_short, release_memory = _native.cap_memory, _native.keep_heaps_short, _native.release_memory
 
 _NOT_FOUND_STATUS, _NOT_RUNNABLE_STATUS, _SIGNAL_STATUS = 127, 126, 128

@@ -10,8 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
 
-_BUSY_SECONDS = 2.0 if sys.platform == "win32" else 0.0
-"""Windows moves no file that is open, nor a folder that holds one. Other proxies and virus scanners soon let go."""
+_BUSY_SECONDS = 0.0 if sys.platform == "linux" else 2.0
+"""Windows, and some volumes on macOS, refuse to move what is open. Other proxies and virus scanners soon let go."""
 _BUSY_STEP_SECONDS = 0.005
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -48,7 +49,10 @@ class ProcessTree:
 
     def send_signal(self, number: int) -> None:
         with contextlib.suppress(OSError):
-            os.killpg(self.process.pid, number)
+            try:
+                os.killpg(self.process.pid, number)
+            except PermissionError:  # macOS may signal none of a group in which one runs as another user.
+                self.process.send_signal(number)
 
     def has_survivors(self) -> bool:
         with contextlib.suppress(OSError):  # For a group of zombies, macOS gives EPERM.
@@ -78,10 +82,25 @@ def widen_pipe(descriptor: int) -> None:
             fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
+def await_hang_up(descriptor: int) -> bool:
+    """Wait, without reading, until the writer has closed its end. False at once where that cannot be seen."""
+    if sys.platform == "linux":
+        watch = select.poll()
+        watch.register(descriptor, select.POLLRDHUP)  # Node gives its children sockets. A pipe's POLLHUP is implied.
+        return bool(watch.poll()[0][1] & (select.POLLHUP | select.POLLRDHUP))
+    elif sys.platform == "darwin":  # noqa: RET505 - mypy takes only a branch for another platform's.
+        with contextlib.suppress(OSError), contextlib.closing(select.kqueue()) as events:
+            events.control([select.kevent(descriptor, flags=select.KQ_EV_ADD | select.KQ_EV_CLEAR)], 0)
+            while not events.control(None, 1)[0].flags & select.KQ_EV_EOF:
+                pass
+            return True
+    return False
+
+
 def cap_memory(size_bytes: int) -> None:
     """Limit this process's heap, and have a crash leave no dump of it.
 
-    On macOS the time limit has to do, since RLIMIT_DATA there does not count mapped memory, which malloc uses.
+    On macOS the time limit has to do, since RLIMIT_DATA there limits only `sbrk`, which malloc does not use.
     """
     import resource
 

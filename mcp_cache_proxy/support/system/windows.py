@@ -118,6 +118,11 @@ def widen_pipe(descriptor: int) -> None:
     """A pipe's size is fixed when it is made."""
 
 
+def await_hang_up(descriptor: int) -> bool:
+    """A pipe shows its end only to one who has read all that is in it."""
+    return False
+
+
 def cap_memory(size_bytes: int) -> None:
     """Limit this process's committed memory, and have a crash open no dialog."""
     _own_job().limit(_LIMIT_PROCESS_MEMORY | _LIMIT_DIE_ON_UNHANDLED_EXCEPTION, size_bytes)

@@ -16,7 +16,7 @@ from typing import Any, cast
 
 from mcp_cache_proxy.support import cancellation, log, surroundings, system
 from mcp_cache_proxy.support.errors import UserError, WorkerBug
-from mcp_cache_proxy.support.worker.calls import Call, Kept, Overrun, Sender, out_of_memory
+from mcp_cache_proxy.support.worker.calls import Kept, Overrun, Sender, WorkerCall, out_of_memory
 from mcp_cache_proxy.support.worker.serving import report
 
 __all__ = ["TIME_LIMIT_SECONDS", "Crashed", "Kept", "Overrun", "Workers", "report"]
@@ -67,7 +67,7 @@ class Workers:
         other error of the function's, WorkerBug.
         """
         with self._turn(), self._borrowed({arg.key for arg in args if isinstance(arg, Kept)}) as worker:
-            failure, value = worker.ask(Call(function, args, seconds, memory_bytes), progress)
+            failure, value = worker.ask(WorkerCall(function, args, seconds, memory_bytes), progress)
         if failure:
             raise failure
         return cast(T, value)
@@ -144,7 +144,7 @@ class _Worker(system.ProcessTree):
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
-    def ask(self, call: Call, progress: Callable[[float], None]) -> tuple[UserError | None, Any]:
+    def ask(self, call: WorkerCall, progress: Callable[[float], None]) -> tuple[UserError | None, Any]:
         """The function's refusal, or its value. After an exception the worker is of no more use."""
         assert self.process.stdin and self.process.stdout
         started = time.monotonic()
@@ -175,7 +175,7 @@ class _Worker(system.ProcessTree):
         while data := cast(Any, self.process.stderr).read1():
             self._last_words = (self._last_words + data)[-_LAST_WORDS_BYTES:]
 
-    def _cause_of_death(self, call: Call, elapsed_seconds: float) -> UserError:
+    def _cause_of_death(self, call: WorkerCall, elapsed_seconds: float) -> UserError:
         with contextlib.suppress(subprocess.TimeoutExpired):
             self.process.wait(_DYING_SECONDS)
         self.end()

@@ -32,7 +32,7 @@ class Kept[T]:
         return self.build(*self.args)
 
 
-class Call(NamedTuple):
+class WorkerCall(NamedTuple):
     function: Callable[..., object]
     args: tuple[object, ...]
     seconds: float

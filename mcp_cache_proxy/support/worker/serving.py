@@ -11,7 +11,7 @@ from typing import IO
 
 from mcp_cache_proxy.support import system
 from mcp_cache_proxy.support.errors import UserError, WorkerBug
-from mcp_cache_proxy.support.worker.calls import Call, held, out_of_memory
+from mcp_cache_proxy.support.worker.calls import WorkerCall, held, out_of_memory
 
 _replies: IO[bytes] | None = None
 
@@ -38,9 +38,9 @@ def serve() -> None:
     os._exit(0)  # Freeing what is kept, object by object, would take seconds.
 
 
-def _receive(calls: IO[bytes]) -> Call | None:
+def _receive(calls: IO[bytes]) -> WorkerCall | None:
     with contextlib.suppress(EOFError):
-        call: Call = pickle.load(calls)
+        call: WorkerCall = pickle.load(calls)
         if unwanted := held.keys() - pickle.load(calls):
             for key in unwanted:
                 del held[key]
