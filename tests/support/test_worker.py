@@ -66,8 +66,10 @@ def test_cancelling_ends_the_running_and_the_waiting(workers):
             workers.run(spin, seconds=200, progress=lambda pid: (running.append(int(pid)), all_busy.release()))
 
     with ThreadPoolExecutor(5) as pool:
-        calls = [pool.submit(call) for _ in range(5)]
-        assert all(all_busy.acquire(timeout=60) for _ in range(3))
+        calls = [pool.submit(call) for _ in range(3)]
+        assert all(all_busy.acquire(timeout=60) for _ in calls)
+        calls += [pool.submit(call) for _ in range(2)]
+        time.sleep(0.1)  # Until they wait for a turn.
         cancellation.cancel()
         assert [type(call.exception(30)) for call in calls] == [Cancelled] * 5
     assert len(running) == 3

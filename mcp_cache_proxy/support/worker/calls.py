@@ -51,7 +51,7 @@ class Sender(pickle.Pickler):
         self._pipe, self._held_keys = pipe, held_keys
         self._passed_keys: set[int] = set()
 
-    def send(self, call: Call) -> set[int]:
+    def send(self, call: WorkerCall) -> set[int]:
         """Returns the keys that the worker holds from now on."""
         self.dump(call)
         pickle.dump(self._passed_keys, self._pipe)

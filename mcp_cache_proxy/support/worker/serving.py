@@ -49,7 +49,7 @@ def _receive(calls: IO[bytes]) -> WorkerCall | None:
     return None
 
 
-def _answer(call: Call) -> tuple[UserError | None, object]:
+def _answer(call: WorkerCall) -> tuple[UserError | None, object]:
     # This timer does not need the interpreter's lock, which a library may hold for ever.
     faulthandler.dump_traceback_later(call.seconds, exit=True)
     try:
