@@ -50,6 +50,12 @@ def pytest_collection_modifyitems(config, items):
     items[:] = [item for item in items if not item.get_closest_marker(other)]
 
 
+def pytest_terminal_summary(terminalreporter, config):
+    is_whole_suite = config.args_source == config.ArgsSource.TESTPATHS
+    if is_whole_suite and os.name != "nt" and not os.environ.get("CI"):
+        terminalreporter.line("SKIPPED the run on Windows: it needs Wine. Use .ci/install-wine, then .ci/run-wine.")
+
+
 def fail_if_skipped(report):
     if os.environ.get("TESTS_FORBID_SKIPS") == "1" and report.skipped and not hasattr(report, "wasxfail"):
         _path, _line, reason = report.longrepr
