@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import re
 import subprocess
 
@@ -35,6 +34,8 @@ def out(*args, **options):
 
 
 def on_a_terminal(*args, env=None):
+    import pty
+
     ours, theirs = pty.openpty()
     with subprocess.Popen([MCP_CACHE, *args], stdout=theirs, env=os.environ | (env or {})):
         os.close(theirs)
@@ -63,6 +64,7 @@ def test_raw_is_exact(stored):
     assert json.loads(out("show", stored, "--wire"))["result"]["content"][0]["text"] == TEXT
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("args", [("show", "--raw"), ("query", QUESTION), ("query", QUESTION, "--json")])
 def test_control_characters_never_reach_a_terminal(stored, args):
     shown = on_a_terminal(args[0], stored, *args[1:])
@@ -70,6 +72,7 @@ def test_control_characters_never_reach_a_terminal(stored, args):
     assert not re.search("[\x1b\x07\x9b]", shown)
 
 
+@pytest.mark.posix
 def test_colour_is_for_terminals_that_want_it(stored):
     assert "\x1b[" in on_a_terminal("list", env={"NO_COLOR": ""})
     assert "\x1b[" not in on_a_terminal("list", env={"NO_COLOR": "1"}) + out("list")
@@ -113,6 +116,7 @@ def redis_url():
         yield server.url
 
 
+@pytest.mark.posix
 def test_sql_works_on_redis(redis_url):
     with proxy("--store", redis_url) as client:
         stored, _ = client.store(TEXT)
@@ -122,6 +126,7 @@ def test_sql_works_on_redis(redis_url):
     assert json.loads(counted) == [{"n": TEXT.count(",paid,")}]
 
 
+@pytest.mark.posix
 def test_a_closed_pipe_is_no_error_message(stored):
     done = subprocess.run(["sh", "-c", '"$0" show "$1" --raw | head -c 2', MCP_CACHE, stored], capture_output=True)
     assert (done.stdout, done.stderr) == (b"id", b"")

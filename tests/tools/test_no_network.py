@@ -30,6 +30,7 @@ sys.addaudithook(refuse)
 """
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("vocabulary", ["absent", "sound", "damaged"])
 def test_no_socket_is_opened(vocabulary, home, tmp_path):
     venv.create(tmp_path / "guarded", symlinks=True)

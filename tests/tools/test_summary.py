@@ -42,6 +42,7 @@ def test_the_definitions_teach_the_whole_query_string(tools):
     assert len(json.dumps({"find": FIND_ARGUMENT})) <= 130
 
 
+@pytest.mark.posix
 def test_the_shell_hint_runs_whatever_the_path(tmp_path):
     with proxy("--cache-dir", tmp_path / "it's a $folder") as client:
         command = client.store(LARGE)[1].partition("In a shell: ")[2]
