@@ -14,7 +14,6 @@ from mcp_cache_proxy.relay.relay import Event, Relay
 from mcp_cache_proxy.support import system
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.guard import guarded
-from mcp_cache_proxy.transport.pipes import await_hang_up
 
 CLEAN_SECONDS = 300
 REST_SECONDS = 40
@@ -88,7 +87,7 @@ class _Supervisor:
 
     async def _watch_input(self) -> None:
         """The client's thread cannot see the end of its input while it waits for a server that does not read."""
-        if await _in_thread(partial(await_hang_up, 0)):
+        if await _in_thread(partial(system.await_hang_up, 0)):
             self._happened[Event.CLIENT_LEFT].set()
 
     async def _after_client(self) -> None:

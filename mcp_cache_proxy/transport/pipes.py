@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
 
@@ -90,17 +89,6 @@ def read_lines(descriptor: int, deliver: Callable[[Line], None]) -> None:
         partial += data[start:]
     if partial:
         deliver(partial)
-
-
-def await_hang_up(descriptor: int) -> bool:
-    """Wait, without reading, until the writer has closed its end. False at once where that cannot be seen."""
-    if sys.platform == "linux":
-        import select
-
-        watch = select.poll()
-        watch.register(descriptor, select.POLLRDHUP)  # Node gives its children sockets. A pipe's POLLHUP is implied.
-        return bool(watch.poll()[0][1] & (select.POLLHUP | select.POLLRDHUP))
-    return False
 
 
 def _read(descriptor: int, size: int) -> bytes:

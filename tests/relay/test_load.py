@@ -1,6 +1,10 @@
 """A small run of the stress script, without its timings."""
 
+import pytest
+
 from tests.stress.one_proxy import MB, is_flat, large_result, many_calls
+
+pytestmark = pytest.mark.posix
 
 
 def test_the_footprint_stays_flat(tmp_path):

@@ -34,7 +34,7 @@ class Run:
         self.texts = [log_text(size, seed) for seed, size in enumerate(SIZES)]
         self.files = [folder / f"{seed}.log" for seed in range(len(SIZES))]
         for file, text in zip(self.files, self.texts, strict=True):
-            file.write_text(text)
+            file.write_bytes(text.encode())
         self.store = store_at(self.cache, max_disk_bytes=10**11)
         self.kept = {}
         """The seed of each id that was handed out, and that nobody has set out to delete."""
