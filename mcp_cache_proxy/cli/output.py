@@ -12,10 +12,12 @@ _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def prepare_streams() -> None:
-    """Files and pipes get UTF-8, not Windows' code page. A terminal gets an escape for what it cannot show."""
+    """Files and pipes get UTF-8 and plain line feeds, on Windows too. A terminal gets escapes for what it lacks."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
+            stream.reconfigure(errors="backslashreplace")
+            if not stream.isatty():
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def printable(text: str) -> str:
