@@ -1,22 +1,34 @@
-"""Every figure in docs/performance.md: `python -m tests.benchmarks [--write] [TABLE...]`."""
+"""Every measured table in the manual, and the chart: `python -m tests.benchmarks [--write] [TABLE...]`."""
 
 import argparse
 import re
+import sys
+import time
+import traceback
 
-from tests.benchmarks import contenders, reading, speed
+import pytest
+
+from tests.benchmarks import features, queries, reading, speed
 from tests.benchmarks.chart import chart
+from tests.benchmarks.sizes import IS_TRIAL
 from tests.support.fixtures import ROOT
 
-PAGE = ROOT / "docs" / "performance.md"
+DOCS = ROOT / "docs"
 TABLES = {
-    "answers": reading.answers,
-    "tasks": reading.tasks,
+    "totals": reading.totals,
+    "tasks": reading.each_task,
+    "definitions": reading.definitions,
+    "rest": speed.memory_at_rest,
     "peers": speed.beside_peers,
     "formats": speed.formats,
-    "modes": speed.modes,
+    "modes": queries.modes,
+    "ways-in": queries.ways_in,
+    "duckdb": queries.beside_duckdb,
     "tools": speed.tools_and_commands,
     "set-up": speed.set_up,
-    "rest": speed.memory_at_rest,
+    "urls": features.urls,
+    "reuse": features.repeated_calls,
+    "stores": features.files_and_redis,
 }
 
 
@@ -31,36 +43,38 @@ def markdown(header, rows):
     return "".join(f"| {' | '.join(map(cell, row))} |\n" for row in (header, rule, *rows))
 
 
-def panels(page):
-    """The chart is drawn from the page, so that the two cannot differ."""
-
-    def figures(label):
-        cells = re.search(rf"(?m)^\| {label} \|(.*)\|$", page)[1].replace(",", "").split("|")
-        return [None if text.strip() == "-" else text.strip() for text in cells]
-
-    names = (contenders.OURS, contenders.JMUNCH, contenders.GOVERNOR)
-    direct, *small = map(float, figures("A small call, ms"))
-    searched = [text and float(text) for text in figures("13 MB: with the first search, ms")[1:]]
-    answered = [sum(int(text.split()[0]) for text in figures(name)[:2]) for name in names]
-    return {
-        "Questions answered by one search, of 30": dict(zip(names, answered, strict=True)),
-        "13 MB: summary and first search, ms": dict(zip(names, searched, strict=True)),
-        "Added to a small call, ms": {name: value - direct for name, value in zip(names, small, strict=True)},
-    }
+def write(name, table):
+    """A table stands under the comment that names it, in whichever pages have one."""
+    marker = f"<!-- {name} -->\n"
+    pages = [page for page in (ROOT / "README.md", *DOCS.glob("*.md")) if marker in page.read_text()]
+    if not pages:
+        raise LookupError(f"No page has the line {marker}")
+    for page in pages:
+        page.write_text(re.sub(rf"{marker}(?:\|.*\n)*", lambda _: marker + table, page.read_text()))
+    if name == "totals":
+        (DOCS / "chart.svg").write_text(chart(reading.panels()))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="put the tables into the page, and redraw the chart")
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(TABLES)}; all by default")
+    parser.add_argument("--write", action="store_true", help="put the tables into their pages, and redraw the chart")
+    parser.add_argument("tables", nargs="*", choices=TABLES, metavar="TABLE", help=f"{', '.join(TABLES)}; default: all")
     options = parser.parse_args()
-    contenders.install()
+    if options.write and IS_TRIAL:
+        parser.error("the figures of BENCHMARK_TRIAL mean nothing, and are not for --write")
+    failed = []
     for name in options.tables or TABLES:
-        print(table := markdown(*TABLES[name]()), flush=True)
-        if options.write:
-            PAGE.write_text(re.sub(rf"(<!-- {name} -->\n)(?:\|.*\n)*", rf"\g<1>{table}", PAGE.read_text()))
-    if options.write:
-        PAGE.with_name("chart.svg").write_text(chart(panels(PAGE.read_text())))
+        started = time.monotonic()
+        try:
+            table = markdown(*TABLES[name]())
+            print(f"{name} ({time.monotonic() - started:.0f} s)\n{table}", flush=True)
+            if options.write:
+                write(name, table)
+        except Exception, pytest.skip.Exception:  # The second stands for a program that is not installed.
+            traceback.print_exc()
+            failed.append(name)
+    if failed:
+        sys.exit(f"Failed, and left as they were: {' '.join(failed)}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The proxies that are compared, each with its defaults, before the scripted server."""
 
 import contextlib
+import functools
 import json
 import re
 import subprocess
@@ -18,30 +19,46 @@ from tests.support.wire import SERVER, Client, text_of
 
 OURS, JMUNCH, GOVERNOR, DIRECT = "mcp-cache", "jmunch-mcp", "governor", "no proxy"
 
+CLIENT_CHARS = 50_000
+"""The longest result that Claude Code shows whole."""
+
+TOOL = {"name": "read", "inputSchema": {"type": "object", "properties": {"file": {"type": "string"}}}}
+"""It has `properties`, and so gets `find`."""
+
+_SERVER = [*SERVER, json.dumps([TOOL])]
 _PEERS = ("jmunch-mcp==0.2.3", "tool-result-size-governor==1.0.0")
 _PROGRAMS = ROOT / ".cache" / "benchmarks" / "bin"
 
 
+@functools.cache
 def install():
     """All three as a user would have them: installed side by side, with compiled bytecode."""
     if not _PROGRAMS.exists():
         venv.create(_PROGRAMS.parent, with_pip=True)
-    subprocess.run([_PROGRAMS / "pip", "install", "--quiet", *_PEERS, ROOT], check=True, stdout=sys.stderr)
+    subprocess.run([_PROGRAMS / "pip", "install", "-qq", *_PEERS, ROOT], check=True, stdout=sys.stderr)
+
+
+def run(home, program, *args):
+    """Milliseconds from an installed program's start to its end, and what it printed."""
+    install()
+    started = time.perf_counter()
+    printed = subprocess.check_output([_PROGRAMS / program, *args], env={"HOME": home}, cwd=home)
+    return 1000 * (time.perf_counter() - started), printed.decode()
 
 
 class Contender(Client):
     def __init__(self, name, home):
         self.name, self.home = name, home
         config = home / "jmunch.json"
-        config.write_text(json.dumps({"upstream": {"command": SERVER[0], "args": SERVER[1:]}}))
+        config.write_text(json.dumps({"upstream": {"command": _SERVER[0], "args": _SERVER[1:]}}))
         command = {
-            DIRECT: SERVER,
-            OURS: [_PROGRAMS / "mcp-cache", *SERVER],
+            DIRECT: _SERVER,
+            OURS: [_PROGRAMS / "mcp-cache", *_SERVER],
             JMUNCH: [_PROGRAMS / "jmunch-mcp", "--config", config],
-            GOVERNOR: [_PROGRAMS / "tool-result-governor-proxy", *SERVER],
+            GOVERNOR: [_PROGRAMS / "tool-result-governor-proxy", *_SERVER],
         }[name]
         self.started_at = time.perf_counter()
-        super().__init__(command, {"HOME": str(home)})
+        super().__init__(command, {"HOME": str(home), "HF_HUB_CACHE": str(home)})
 
     def read(self, timeout=60):
         """A peer that has not answered in 12 seconds has failed."""
@@ -53,12 +70,12 @@ class Contender(Client):
         result = self.call(tool, **arguments)
         return 1000 * (self.received_at - started), text_of(result)
 
-    def fetch(self, text):
+    def fetch(self, text, **arguments):
         """Have the server return this text. The call before it stands for the model's turn, and takes 0.2 s."""
         result = json.dumps({"content": [{"type": "text", "text": text}]}, ensure_ascii=False)
         (self.home / "line").write_text(f'{{"jsonrpc":"2.0","id":@ID@,"result":{result}}}\n')
         self.call("read", text="", sleep=0.2)
-        return self.timed("read", line_file=str(self.home / "line"))
+        return self.timed("read", line_file=str(self.home / "line"), **arguments)
 
     def ask(self, summary, query, **options):
         """None where the proxy offers no search of this result."""
@@ -69,17 +86,16 @@ class Contender(Client):
         return None
 
     def command(self, *args):
-        """Milliseconds for one of our commands, on the same cache."""
-        started = time.perf_counter()
-        subprocess.run([_PROGRAMS / "mcp-cache", *args], env={"HOME": self.home}, check=True, stdout=subprocess.DEVNULL)
-        return 1000 * (time.perf_counter() - started)
+        """One of our commands, on the same cache."""
+        return run(self.home, "mcp-cache", *args)
 
     def megabytes(self):
         """Resident memory of the proxy's processes together, without the server."""
         root, total = psutil.Process(self.process.pid), 0
         for process in [root, *root.children(recursive=True)]:
             with contextlib.suppress(psutil.Error):
-                total += process.memory_info().rss * (process.cmdline()[1:2] != SERVER[1:])
+                if process.cmdline()[1:2] != SERVER[1:]:
+                    total += process.memory_info().rss
         return total / 1e6
 
     @contextlib.contextmanager
@@ -101,5 +117,6 @@ class Contender(Client):
 
 @contextlib.contextmanager
 def running(name):
+    install()
     with tempfile.TemporaryDirectory() as home, Contender(name, Path(home)) as contender:
         yield contender.start()
