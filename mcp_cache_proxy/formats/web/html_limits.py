@@ -11,7 +11,7 @@ FORMATTING_TAGS = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", 
 _MAX_UNCLOSED = 100
 _MAX_ATTRIBUTES = 5000
 """Each is compared with all before it."""
-_FORMATTING = re.compile(rf"<(?:{'|'.join(FORMATTING_TAGS)})\s[^<>]*+>", re.IGNORECASE)
+_FORMATTING = re.compile(rf"<(?=[a-zA-Z]++\s)(?i:{'|'.join(FORMATTING_TAGS)})\s[^<>]*+>")
 _FORMATTING_END = re.compile(rf"</(?:{'|'.join(FORMATTING_TAGS)})>", re.IGNORECASE)
 _LONG_TAG = re.compile(rf"<[a-zA-Z][^<>]{{{2 * _MAX_ATTRIBUTES},}}+")
 _VALUE = re.compile(r"""=\s*+(?:"[^"]*+"?|'[^']*+'?)""")
@@ -22,5 +22,8 @@ def refuse_if_slow(text: str) -> None:
     kinds = len(set(_FORMATTING.findall(text)))
     if kinds > _MAX_UNCLOSED and kinds - len(_FORMATTING_END.findall(text)) > _MAX_UNCLOSED:
         raise ValueError("too many formatting tags are never closed")
-    if any(len(_VALUE.sub(" ", tag).split()) > _MAX_ATTRIBUTES for tag in _LONG_TAG.findall(text)):
+    # A long tag covers a whole block, and most pages show at a glance that none does.
+    blocks = range(0, len(text) - _MAX_ATTRIBUTES + 1, _MAX_ATTRIBUTES)
+    long_tags = _LONG_TAG.findall(text) if any(text.find("<", at, at + _MAX_ATTRIBUTES) < 0 for at in blocks) else ()
+    if any(len(_VALUE.sub(" ", tag).split()) > _MAX_ATTRIBUTES for tag in long_tags):
         raise ValueError("a tag has too many attributes")

@@ -7,7 +7,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise
 from operator import attrgetter
 from typing import overload
 
@@ -17,7 +17,7 @@ from mcp_cache_proxy.documents.part import Focus, NoFocus, Part, Passage, Trail
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.documents.tally import DecodedLines
 from mcp_cache_proxy.formats.frames import NOTE_CHARS
-from mcp_cache_proxy.formats.xml.elements import NAMING, TOKEN, Element, Source
+from mcp_cache_proxy.formats.xml.elements import NAMING, Element, Source
 from mcp_cache_proxy.formats.xml.showing import compact, pruned, span_of
 from mcp_cache_proxy.formats.xml.tables import tables_in
 from mcp_cache_proxy.support.wording import listing, stack
@@ -32,7 +32,14 @@ _MOST_NAMED = 1000
 
 # Closing tags, and opening ones in the middle of a sentence. The others are searched, as the keys of JSON are.
 _UNSEEN_TAG = re.compile(r"<(?:/|(?<=[^\s>\0]<)|(?<=[^\s>\0] <))[A-Za-z_][^<>\0]{0,200}+>")
-_BRANCH_END = re.compile(r"(?:</[^<>]*+|/)>\s*+</")
+_BRANCH_END = re.compile(r"/(?:(?<=</)[^<>]*+)?+>\s*+</")
+"""Two ends in a row. With a literal to start at, the scan is several times quicker."""
+_OPENING_TAG = re.compile(
+    r"""(?sx)
+    < (?: !-- .*? (?:-->|\Z) | !\[CDATA\[ .*? (?:\]\]>|\Z) | \? .*? (?:\?>|\Z)   # No tag counts in these.
+        | ([^\s/>]++) (?=.) )
+    """
+)
 
 
 class _Passages(Sequence[str]):
@@ -216,8 +223,7 @@ class Xml(Part):
     @cached_property
     def _tags(self) -> Counter[str]:
         start = self._source.top.start
-        tokens = takewhile(lambda token: token.start() < start + _GLANCE_CHARS, TOKEN.finditer(self.text, start))
-        return Counter(token[1] for token in tokens if token[1] and token[0][1] != "/")
+        return Counter(filter(None, _OPENING_TAG.findall(self.text, start, start + _GLANCE_CHARS)))
 
     def _whole(self, start: int, end: int) -> str:
         """Without layout, but with the line breaks of its text."""
