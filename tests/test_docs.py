@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import textwrap
 from collections.abc import Iterable
 
 import pytest
@@ -30,8 +31,9 @@ def shown(found):
         output = cli(*shlex.split(found["command"])).stdout.decode()
     elif found["file"]:
         output = describe(document_of([(ROOT / found["file"]).read_text()]), 680) + "\n"
-    else:  # The id is random, and the estimate of the tokens read moves with it.
-        output = re.sub(r"resp_\w+", "resp_5be1c0a97d32", cli("demo").stdout.decode().partition("\n4. ")[0])
+    else:  # Its last step. The id is random.
+        step = re.search(r"(?s)\n4\. .*?\n\n(.*?\n)\n", cli("demo").stdout.decode())[1]
+        output = re.sub(r"resp_\w+", "resp_5be1c0a97d32", textwrap.dedent(step))
     return f"{found['opening']}{output}```"
 
 
@@ -60,8 +62,9 @@ def test_every_option_and_command_is_documented():
 
 @pytest.mark.parametrize("limits", CLIENTS.values(), ids=CLIENTS)
 def test_each_clients_limits_are_documented(limits):
-    row = re.search(rf"(?m)^\| `{limits.client}` \|(.*)", page("options"))[1]
-    caps = (limits.tokens, limits.chars, limits.block_chars, limits.error_chars, limits.text_bytes, limits.lines)
+    row = re.search(rf"(?m)^\| `{limits.client}` \|(.*?\|.*?)\|", page("options"))[1]
+    chars = (limits.chars, limits.block_chars, limits.lone_block_chars, limits.error_chars)
+    caps = (limits.tokens, *chars, limits.text_bytes, limits.lines)
     assert set(re.findall(r"\d[\d,]*", row)) == {f"{cap:,}" for cap in caps if cap != NO_CAP}
 
 

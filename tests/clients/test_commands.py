@@ -6,7 +6,6 @@ import os
 import shutil
 import stat
 import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
@@ -23,7 +22,7 @@ USER_FILES = {
     ".cline/data/settings/cline_mcp_settings.json": "cline.json",
     ".continue/config.yaml": "continue.yaml",
 }
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions, links or terminals")
+posix_only = pytest.mark.posix
 
 
 def run(*args, status=0, answer="", cwd=None, executable=EXECUTABLE):

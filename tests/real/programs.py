@@ -36,7 +36,8 @@ def chromium():
 
 
 def git():
-    return on_path("git")
+    """The git server needs a newer one than Debian has."""
+    return shutil.which("git", path=CACHE / "git" / "bin") or on_path("git")
 
 
 def redis_server():

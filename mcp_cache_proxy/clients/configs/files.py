@@ -12,7 +12,7 @@ from pathlib import Path
 
 from mcp_cache_proxy.clients.configs import syntax
 from mcp_cache_proxy.clients.configs.syntax.config_text import ConfigText, ParseError
-from mcp_cache_proxy.support.system import make_private_dir
+from mcp_cache_proxy.support import system
 
 MAX_MEGABYTES = 64
 
@@ -66,7 +66,7 @@ def replace(file: ConfigFile, text: str, cache_dir: Path) -> Path:
 
 def _back_up(file: ConfigFile, cache_dir: Path) -> Path:
     folder = cache_dir / "backups"
-    make_private_dir(folder)
+    system.make_private_dir(folder)
     prefix = time.strftime("%Y%m%d-%H%M%S-")
     return _write_new(folder, prefix, f"-{file.path.name[-50:]}", file.content)
 
@@ -86,7 +86,7 @@ def _swap(target: Path, old: bytes, new: bytes) -> None:
         os.utime(draft)  # Clients watch the time of change.
         if target.read_bytes() != old:
             raise ConfigError("it changed after it was read; close the client and run this again")
-        draft.replace(target)
+        system.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
 
