@@ -177,3 +177,10 @@ def test_hits_keep_the_tags_around_untrusted_data(over):
     for query in ("quince", "/quin.e/", "/(quin.e)/", "read: $[7]"):
         before, _, rest = ask(query).render().partition(f"<{tag}>")
         assert "quince" in rest.partition(f"</{tag}>")[0] and "quince" not in before, query
+
+
+@pytest.mark.parametrize(("written", "query"), [("STRASSE", "straße"), ("Straße", "strasse")])
+def test_a_miss_is_tried_with_the_other_spelling_of_sharp_s(small_client, written, query):
+    stored, _ = small_client.store(f"{FILLER}\n\n{written} marker7\n\n{FILLER}")
+    reply = small_client.search(stored, query)
+    assert "marker7" in reply and f'0 matches for "{query}". For "' in reply and "1 exact match" in reply

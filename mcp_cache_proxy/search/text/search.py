@@ -71,8 +71,7 @@ class TextSearch:
         if self.alternatives:
             return self._page_of_alternatives()
         if not self.ranked:
-            quoted = clip(self.keywords.text, _QUOTED_CHARS)
-            return Page(f'0 matches for "{quoted}", exact or near.', advice=OTHER_WORDS)
+            return self._page_without_hits()
         covering = self._covering()
         places = {(found.part, found.number) for found in covering}
         order = covering + [found for found in self.ranked if (found.part, found.number) not in places]
@@ -81,6 +80,19 @@ class TextSearch:
         if not covering[-1].is_good:
             page.advice = stack(page.advice, OTHER_WORDS)
         return page
+
+    def _page_without_hits(self) -> Page:
+        """German has ss for ß in capitals and in Switzerland. They are not folded: `Maße` is not `Masse`."""
+        typed = self.keywords.text
+        none = f'0 matches for "{clip(typed, _QUOTED_CHARS)}"'
+        respelled = typed.replace("ß", "ss") if "ß" in typed else re.sub("ss|SS", "ß", typed)
+        if respelled != typed and len(respelled) <= MOST_KEYWORD_CHARS:
+            other = TextSearch(self._document, self._indexes, self._request, respelled)
+            if other.has_good_hit:
+                page = other.page()
+                page.headline = f'{none}. For "{clip(respelled, _QUOTED_CHARS)}": {page.headline}'
+                return page
+        return Page(f"{none}, exact or near.", advice=OTHER_WORDS)
 
     def _with_sources(self, ranked: list[Candidate], complete: bool) -> list[Candidate]:
         """The query may stand in markup that a format leaves out: as typed, or with a word seen nowhere else."""
