@@ -35,7 +35,7 @@ _CUT_WINDOW_CHARS = 4000
 _UNBROKEN = {*READ_AT_ONCE, *FORMATTING_TAGS, "a"}
 """No piece ends inside these. The parser mends misplaced formatting tags by moving what came before."""
 _DOCTYPE = re.compile(r"\s*+<!doctype", re.IGNORECASE)
-_TAG = re.compile(r"<[^<>]*+>")
+_TAGS = re.compile(r"<[^<>]*+>(?:<[^<>]*+>)*+")
 _ADDED_WORDS = " ".join((*nodes.CONTROLS, *nodes.REGIONS))
 """Reading may add these to the page's own."""
 
@@ -134,7 +134,7 @@ class Piece(Stretch):
         return self.parsed().nodes()
 
     def words(self) -> str:
-        return html.unescape(f"{_TAG.sub('', source := self.source)} {source} {_ADDED_WORDS}")
+        return html.unescape(f"{_TAGS.sub('', source := self.source)} {source} {_ADDED_WORDS}")
 
     def reaches_above(self, depth: int) -> bool:
         return self._least_depth < depth
