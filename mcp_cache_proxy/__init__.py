@@ -5,7 +5,7 @@ if TYPE_CHECKING:
     from mcp_cache_proxy.api import ResultCache
 
 __all__ = ["ResultCache"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> type[ResultCache]:

@@ -54,7 +54,7 @@ def test_importing_the_package_does_not_load_the_library():
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"
 
 
-@pytest.mark.parametrize("result", [blocks("Done."), {"resultType": "task", "content": ORDERS["content"]}, {}], ids=str)
+@pytest.mark.parametrize("result", [blocks("Done."), {"resultType": "task", "content": ORDERS["content"]}, {}], ids=["small", "task", "empty"])
 def test_what_needs_no_change_comes_back_itself(result):
     with ResultCache(max_tokens=500) as cache:
         assert cache.shrink(result) is result
@@ -127,7 +127,7 @@ def test_find_is_added_to_a_copy_and_never_replaces_the_tools_own():
 @pytest.mark.parametrize(
     "options",
     [{"client": "nobody"}, {"max_tokens": 0}, {"chunk_chars": -1}, {"tools": "some"}, {"store_url": "http://a"}],
-    ids=str,
+    ids=["small", "task", "empty"],
 )
 def test_a_wrong_option_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):

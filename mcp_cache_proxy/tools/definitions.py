@@ -19,9 +19,9 @@ _QUERIES = """Search a stored result. Save a call: give the query as find to the
 keywords; a | b searches each
 /regex/i lists its groups
 $.path, jq: FILTER, css: SELECTOR
-sql: DuckDB, to count or filter. t is the largest table (t1, t2...): records, a page's table, \
-log(line,time,level,message), requests(method,url,status), commits(hash,author,date,subject), \
-diff(path,status,added,removed). Also lines(n,text), controls(ref,role,name,value,state), other ids
+sql: DuckDB, to count or filter. Table t (or t1, t2...) is the records or a page's table; of a log it has \
+line,time,level,message; requests: method,url,status; commits: hash,author,date,subject; \
+a diff: path,status,added,removed. Also lines(n,text), controls(ref,role,name,value,state), other ids
 read: A | B shows whole a heading, function, diff's file, commit, lines 5-9, ref=e4, 10:41..10:42, \
 any place shown, changes, all"""
 _SEMANTIC = "\nsemantic: finds by meaning"
