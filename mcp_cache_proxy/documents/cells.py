@@ -11,6 +11,7 @@ type Plain = dict[str, str]
 
 EXACT_DIGITS = 15
 """So many survive in a float."""
+MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class Times(NamedTuple):
@@ -184,12 +185,15 @@ def _punctuation(day: str) -> str:
 
 
 def _clock(found: re.Match[str]) -> str | None:
-    """With two digits for the hour, of twenty-four."""
     if not found["clock"]:
         return None
     hour, _, rest = found["clock"].partition(":")
-    hours = int(hour) % 12 + {"a": 0, "p": 12}[found["half"][0].lower()] if found["half"] else int(hour)
-    return f"{hours:02}:{rest}"
+    return f"{hour_of_day(hour, found['half'])}:{rest}"
+
+
+def hour_of_day(hour: str, half: str | None) -> str:
+    """In two digits, of twenty-four. `half` is AM or PM."""
+    return f"{int(hour) % 12 + {'a': 0, 'p': 12}[half[0].lower()] if half else int(hour):02}"
 
 
 def _plain_times(parts: dict[str, _Parts], iso_days: dict[str, str]) -> Times:

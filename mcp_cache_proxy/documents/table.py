@@ -56,7 +56,12 @@ class Table:
     @cached_property
     def names(self) -> list[str]:
         """None is empty, and no two differ only in case."""
-        return unique_names(self._given_names)
+        return unique_names(self._spelled_names)
+
+    def namesakes(self, column: int) -> list[str]:
+        """The later columns that were numbered because they have this one's name."""
+        pairs = zip(self._spelled_names, self.names, strict=True)
+        return [name for spelled, name in pairs if spelled.lower() == self.names[column].lower() != name.lower()]
 
     def cells(self, column: int) -> Sequence[Any]:
         """A whole column, as it is spelled."""
@@ -102,6 +107,10 @@ class Table:
             )
         return kind not in ("number", "boolean")
 
+    @property
+    def _spelled_names(self) -> Sequence[str]:
+        return self._given_names
+
     def _json_values(self, column: int) -> Sequence[Any]:
         cells, plain = self.cells(column), self.type(column).plain
         if self.is_text_in_json(column):
@@ -129,9 +138,9 @@ class Records(Table):
         """Each row is an object or, given the `names` of its cells, an array. Any other value is in column `value`."""
         super().__init__(names, rows, **details)
 
-    @cached_property
-    def names(self) -> list[str]:
-        return unique_names(self._given_names or self._keys)
+    @property
+    def _spelled_names(self) -> Sequence[str]:
+        return self._given_names or self._keys
 
     def cells(self, column: int) -> Sequence[Any]:
         if self._given_names:

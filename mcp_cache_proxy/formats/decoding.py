@@ -14,8 +14,9 @@ _TERMINAL_CODE = re.compile(
     )""",
     re.VERBOSE,
 )
-# Starting with the part that has one usual spelling lets the engine skip through other text.
+# It starts with the part that has one usual spelling, which is quick to look for.
 _QUOTED_PRINTABLE = re.compile(r"ncoding: (?i:quoted-printable)[ \t]*\n(?:[^\n]++\n){0,30}+\n")
+_MAIL_HEADER = re.compile(r"(?m)^(?:Subject|From|To|Cc): (?=.{0,200}?=\?).{1,1000}+(?:\n[ \t].{1,1000}+){0,20}+$")
 _BODY_END = re.compile(r"\n(?:--[\w=-]|```|From[: ]|Content-Type: )")
 _FIRST_MAIL_CHARS = 1_000_000
 """A text without such a header within so many characters is no mail."""
@@ -29,6 +30,8 @@ def decoded(text: str) -> tuple[str, list[Blob]]:
     if "\r" in text:
         text = text.replace("\r\n" if "\n" in text else "\r", "\n")
     text = _without_quoted_printable(without_terminal_codes(text))
+    if text.find("?=", 0, _FIRST_MAIL_CHARS) >= 0:
+        text = _MAIL_HEADER.sub(_decoded_header, text)
     found = list(blobs(text))
     pieces, copied = list[str](), 0
     for blob in found:
@@ -38,7 +41,18 @@ def decoded(text: str) -> tuple[str, list[Blob]]:
 
 
 def without_terminal_codes(text: str) -> str:
+    if "\b" in text:  # Manual pages strike a letter twice for bold.
+        text = re.sub(r"[^\n\x08]\x08", "", text)
     return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
+
+
+def _decoded_header(header: re.Match[str]) -> str:
+    """Its lines are joined, and blank ones stand for those that it took up."""
+    from email.policy import default
+
+    name, _, value = header[0].partition(": ")
+    words = str(default.header_factory("Subject", value.replace("\n", ""))).split()
+    return f"{name}: {' '.join(words)}" + "\n " * value.count("\n")
 
 
 def _line_breaks(text: str, blob: Blob) -> str:
@@ -49,6 +63,8 @@ def _line_breaks(text: str, blob: Blob) -> str:
 
 
 def _without_quoted_printable(text: str) -> str:
+    if text.find("ncoding: ", 0, _FIRST_MAIL_CHARS) < 0:
+        return text
     pieces, copied = list[str](), 0
     while header := _QUOTED_PRINTABLE.search(text, copied, len(text) if pieces else _FIRST_MAIL_CHARS):
         start = header.end()

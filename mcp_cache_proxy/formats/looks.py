@@ -18,6 +18,12 @@ def head_lines(text: str, start: int = 0) -> list[str]:
     return [line.rstrip() for line in whole[:_HEAD_LINES] if line and not line.isspace()]
 
 
+def spread_lines(text: str) -> list[str]:
+    """Lines from the top and from further down, for a text that may open with something else."""
+    starts = dict.fromkeys((0, len(text) // 3, len(text) * 2 // 3))
+    return [line for start in starts for line in head_lines(text, start)]
+
+
 def share(pattern: str, lines: Sequence[str]) -> float:
     """The part of the lines whose start matches."""
     matches = re.compile(pattern).match

@@ -2,6 +2,7 @@
 
 from mcp_cache_proxy.documents.part import Part
 from mcp_cache_proxy.formats.json.yaml import Yaml
+from mcp_cache_proxy.formats.tables.stacked import Stacked
 from mcp_cache_proxy.formats.tables.text_tables import TextTables
 from mcp_cache_proxy.formats.text.commits import Commits
 from mcp_cache_proxy.formats.text.diff import Diff
@@ -22,6 +23,7 @@ FORMATS: tuple[type[Part], ...] = (
     Html,
     Xml,
     Yaml,
+    Stacked,
     TextTables,
     Log,
     Source,

@@ -115,8 +115,20 @@ def test_python_rows_may_hold_what_looks_like_the_end_of_a_row(small_client):
 
 
 def test_broken_json_is_never_taken_for_a_part_of_itself(small_client):
-    stored, _ = small_client.store(json.dumps({"rows": ROWS, "total": 300}, indent=1)[:-20])
+    stored, _ = small_client.store(json.dumps({"rows": ROWS, "total": 300}, indent=1).replace("[", "[,", 1))
     assert "does not parse" in small_client.search(stored, "length", mode="jq")
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_json_that_is_cut_off_gives_its_whole_records_and_says_so(small_client, indent):
+    rows = [{"id": number, "tags": [{"name": f"tag{number}x"}]} for number in range(900)]
+    text = json.dumps({"rows": rows}, indent=indent)
+    stored, _ = small_client.store(text[: text.index("tag800x")] + "quince\n[truncated]")
+    for query in ("jq: .rows | length", "sql: select count(*) from t"):
+        reply = small_client.search(stored, query)
+        assert "800" in reply.splitlines()
+        assert "cut off" in reply
+    assert "1 exact match" in small_client.search(stored, "quince")
 
 
 def test_binary_data_is_named_and_never_previewed(small_client):

@@ -1,9 +1,10 @@
 """Tables whose records are not JSON in the result, and cost time to turn into it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from typing import Unpack, overload
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from typing import Unpack
 
+from mcp_cache_proxy.documents.lazy import Lazy
 from mcp_cache_proxy.documents.table import Details, Records, Table
 from mcp_cache_proxy.support.jsontext import Buffer
 
@@ -25,32 +26,11 @@ class Converted(Records):
         **details: Unpack[Details],
     ) -> None:
         """`glance` gives the sample, where `convert` can only give all rows, or may fail."""
-        super().__init__(_Rows(count, convert), names, **details)
+        every_row = cache(lambda: convert(range(count)))
+        super().__init__(Lazy(count, lambda row: every_row()[row]), names, **details)
         self._sampled = range(0, count, chars // SAMPLE_CHARS or 1)
         self._glance = glance or (convert if len(self._sampled) < count else None)
 
     @cached_property
     def sample(self) -> Table:
         return Records(self._glance(self._sampled), self._given_names) if self._glance else self
-
-
-class _Rows(Sequence[Buffer]):
-    def __init__(self, count: int, convert: Convert) -> None:
-        self._numbers, self._convert = range(count), convert
-
-    @cached_property
-    def _all(self) -> Sequence[Buffer]:
-        return self._convert(self._numbers)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    def __iter__(self) -> Iterator[Buffer]:
-        return iter(self._all)
-
-    @overload
-    def __getitem__(self, at: int) -> Buffer: ...
-    @overload
-    def __getitem__(self, at: slice) -> Sequence[Buffer]: ...
-    def __getitem__(self, at: int | slice) -> Buffer | Sequence[Buffer]:
-        return self._all[at]

@@ -68,7 +68,7 @@ class JsonLines(Json):
         return self.text
 
     def outline(self, room: int) -> str:
-        return stack(super().outline(room), listing("Not JSON", self.left_out, len(self._strays), room // 4))
+        return stack(super().outline(room), listing("Not JSON", self.left_out, len(self.left_out), room // 4))
 
     def address_at(self, offset: int) -> Address:
         return self._line(self._lines.before(offset))
@@ -79,6 +79,20 @@ class JsonLines(Json):
 
     def _line(self, number: int) -> Lines:
         return Lines(self.first_line + number, self.first_line + number)
+
+
+class CutOff(JsonLines):
+    """What follows the last whole record is searched as stray lines are."""
+
+    name = "JSON that is cut off"
+
+    def __init__(self, text: str, end: int, closers: str) -> None:
+        Json.__init__(self, text, text[:end] + closers)
+        self._strays = list(enumerate(text[end:].split("\n"), text.count("\n", 0, end)))
+
+    @property
+    def left_out(self) -> Sequence[str]:
+        return [f"the end, from {self.place(self._line(self._strays[0][0]))} (it is cut off, so more may exist)"]
 
 
 def _is_record(text: str) -> bool:

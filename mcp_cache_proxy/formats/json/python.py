@@ -18,7 +18,7 @@ from mcp_cache_proxy.formats.json.passages import Passages
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.formats.json.shape import spread
 from mcp_cache_proxy.formats.json.values import unescaped
-from mcp_cache_proxy.support.jsontext import dumps
+from mcp_cache_proxy.support.jsontext import dumps, loads
 
 STRING = r"""(?:'[^'\\\n]*+(?:\\.[^'\\\n]*+)*+'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+")"""
 
@@ -188,7 +188,20 @@ def _value(token: str) -> str:
                     )
                 )
             )
-    return dumps(token)
+    return _as_record(token) or dumps(token)
+
+
+def _as_record(call: str) -> str | None:
+    """A driver's row: `Row(id=1)` or `RealDictRow({'id': 1})`."""
+    if not (found := re.fullmatch(r"(?s)[\w.]++\((?:(?P<dict>\{.*\})|(?P<named>\w++=.*))\)", call)):
+        return None
+    pieces = re.split(_TOKEN, found["named"] or "")
+    pieces[::2] = (re.sub(r"\b(\w++)=", r"'\1': ", between) for between in pieces[::2])
+    with contextlib.suppress(ValueError, RecursionError):
+        json = "".join(_respelled(found["dict"] or f"{{{''.join(pieces)}}}"))
+        loads(json.encode(), dict)
+        return json
+    return None
 
 
 def _evaluated(node: ast.expr) -> Any:

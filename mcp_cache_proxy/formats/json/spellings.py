@@ -8,7 +8,7 @@ from itertools import islice
 import msgspec
 
 from mcp_cache_proxy.formats.frames import NOTE_CHARS, PROSE_CHARS, SEVERAL_SHARE
-from mcp_cache_proxy.formats.json.lines import JsonLines
+from mcp_cache_proxy.formats.json.lines import CutOff, JsonLines
 from mcp_cache_proxy.formats.json.python import STRING, PythonData, PythonLines
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.support import jsontext
@@ -129,7 +129,7 @@ def _json_at(text: str, start: int) -> Data | None:
             return start, end, Json(text[start:end])
     with contextlib.suppress(ValueError):
         if not (end := _json_end(text, start)):
-            return None
+            return _cut_off_at(text, start) if closer != '"' else None
         if closer == '"':
             return start, end, jsontext.loads(text[start:end].encode(), str)
         if (last := _last_record_end(text, start, end)) > end:
@@ -140,6 +140,23 @@ def _json_at(text: str, start: int) -> Data | None:
         except ValueError, RecursionError:
             return start, end, Json(text[start:end], *jsontext.renditions(text[start:end]))
     return None
+
+
+def _cut_off_at(text: str, start: int) -> Data | None:
+    """Its data ends with the last whole member of the array or object that has most of the text. Raises ValueError."""
+    opened: list[list[int]] = []  # Where each starts, and where its last whole member ends.
+    at = start
+    while (found := _BRACKET.match(text, at)) and len(opened) < jsontext.MAX_DEPTH:
+        at = found.end()
+        if found[1] in "[{(":
+            opened.append([at, at])
+        elif len(opened) == 1:
+            return None
+        elif opened.pop() and text.startswith(",", at):
+            opened[-1][1] = at
+    depth, (first, end) = max(enumerate(opened), key=lambda each: each[1][1] - each[1][0])
+    closers = "".join(_CLOSERS[text[after - 1]] for after, _ in opened[depth::-1])
+    return (start, len(text), CutOff(text[start:], end - start, closers)) if 2 * end > len(text) + first else None
 
 
 def _json_end(text: str, start: int) -> int:
@@ -169,8 +186,10 @@ def _closed_at(text: str, start: int) -> int:
 
 
 def _last_record_end(text: str, start: int, end: int) -> int:
-    """If the value is the first of a run, each on lines of its own: where the run ends."""
+    """If the value is the first of a run, back to back or each on lines of its own: where the run ends."""
     opener, closer = text[start], _CLOSERS[text[start]]
+    if text.startswith((opener, " " + opener), end):
+        return text.rfind(closer) + 1
     line_end = text.find("\n", end)
     if line_end < 0 or text[end:line_end].strip():
         return end

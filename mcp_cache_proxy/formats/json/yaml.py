@@ -38,6 +38,7 @@ _FIELD_CHARS = 200
 """A smaller entry of a nested mapping stays with the one around it."""
 _MAX_DEPTH = 60
 _KEY_CHARS = 60
+_MOST_REPEATS = 3
 _GLANCE_CHARS = 300_000
 _PARSED_CHARS = 2_000_000
 """Up to this size, `read` also finds the names that are no section's, by parsing."""
@@ -60,6 +61,8 @@ class Yaml(Sectioned):
             return None
         is_declared = re.match(_DECLARED, lines[0]) and share(f"(?x){_KEY}", lines[1:2])
         is_nested = share(" |- ", lines) > _NESTED_SHARE and share(".*[;{]$", lines) < _CODE_SHARE
+        if not is_declared and _repeats_its_keys(head_lines(text)):
+            return None
         return start if is_declared or (is_nested and share(f"(?x){_KEY}", lines) > _KEYS_SHARE) else None
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
@@ -112,7 +115,9 @@ class Yaml(Sectioned):
             return () if isinstance(self._parsed, str) else self._parsed.tables
         if len(self._documents) > 1:
             return [self._table((), self._documents, None)]
-        return list(islice(self._tables(self._root(0), ()), MOST_TABLES)) if self._documents else []
+        found = list(islice(self._tables(self._root(0), ()), MOST_TABLES)) if self._documents else []
+        is_in_brackets = not found and len(self.text) < _PARSED_CHARS and re.search(r": \[\s*+\{", self.text)
+        return self._parsed.tables if is_in_brackets and not isinstance(self._parsed, str) else found
 
     @cached_property
     def _documents(self) -> list[tuple[int, int]]:
@@ -189,7 +194,8 @@ class Yaml(Sectioned):
             inner = [blocks.block_under(self.text, block, at) for at in range(0, count, count // MAP_KEYS or 1)]
             fields = [self._keys(one) for one in inner if one and not one.is_list]
             is_map = len(fields) == len(inner) and set.intersection(*fields)
-            if (fields and (count > 1 or len(keys) < 2)) if block.is_list else is_map:
+            has_records = fields or self.text.startswith("- {", blocks.content_start(self.text, block, 0))
+            if (has_records and (count > 1 or len(keys) < 2)) if block.is_list else is_map:
                 yield self._table(keys, list(pairwise(block.bounds)), block)
                 return
         for number in () if block.is_list else range(min(count, MOST_TABLES)):
@@ -232,3 +238,9 @@ class Yaml(Sectioned):
             return Json(f"[{json}]" if is_document else json).root
         except ValueError:
             return None
+
+
+def _repeats_its_keys(lines: Sequence[str]) -> bool:
+    """As a log or a list of records does. In one document of YAML, each key at the margin is new."""
+    keys = [line.partition(":")[0] for line in lines if line[0].isalpha()]
+    return len(keys) > _MOST_REPEATS * len(set(keys)) and not any(line.startswith("---") for line in lines)

@@ -23,10 +23,11 @@ _OTHER = re.compile(
         func\ \( (?:\w++\ )? \*? (?P<receiver>\w++) [^)\n]*+ \)\ (?P<method>\w++)
       | impl (?:<[^\n{]{0,200}?>)? \ (?:[^\n{]{0,200}?\ for\ )? (?P<implemented>\w++)
       | (?:def|defp|class|function\*?|func|fn|fun|interface|struct|enum|trait|module|namespace|object|record|sub|type)
-        \ \*?(?P<keyword>[A-Za-z_$][\w$.]*+[?!]?)
+        \ \*? (?:<[^\n(]{1,100}?>\ )? (?:\w++<[^\n(]{1,100}?>\.)? (?P<keyword>[A-Za-z_$][\w$.]*+[?!]?)
         (?= \ ?[({<:=\[\n] | \ (?:extends|implements|struct|interface|do)\b )
       | (?:(?:const|let|var)\ )? (?P<assigned>[\w$.]++) (?::\ [\w.<>]++)? \ ?[=:]\ (?:async\ )?
-        (?: function\b | \( [^()]{0,500}+ \) (?::\ [^=\n]{1,100}+|\ ) => | \w++\ => )
+        (?: function\b | \w++\ => | (?:<[^\n(]{1,100}+)? \( (?:[^()]{1,500}+|\([^()]{0,200}+\)){0,20}+ \)
+          (?::\ [^=\n]{1,100}+|\ ) => )
       | (?:[\w:<>\[\],*&?]++\ ){0,6} [*&\#]*+ (?!func\b|function\b)
         (?P<typed>[A-Za-z_$~][\w:$~]*+) (?:<[^()\n]{0,100}>)?
         \ ?\( (?:[^;()]{1,1000}+|\([^;()]{0,200}+\)){0,20}+ \)
@@ -34,7 +35,7 @@ _OTHER = re.compile(
     )""",
     re.VERBOSE,
 )
-_LONG_QUOTE = re.compile(r"""\"\"\"|'''""")
+_LONG_QUOTES = ('"""', "'''")
 _CODE_BEFORE_QUOTE = re.compile(r"""(?:[^#"']++|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')*+""")
 _LEADS = ("#", "//", "/*", "*", "@", "[")
 """What a comment, a decorator or an attribute starts with."""
@@ -146,7 +147,9 @@ def _closed_end(padded: str, head: re.Match[str], limit: int) -> int:
 def _long_strings(text: str) -> Iterator[int]:
     """Where each of Python's triple-quoted strings starts and ends, in turn."""
     at = closed = 0
-    while quote := _LONG_QUOTE.search(text, at):
+    used = [mark for mark in _LONG_QUOTES if mark in text]  # One alone is found twice as fast.
+    search = re.compile("|".join(used or _LONG_QUOTES)).search
+    while quote := search(text, at):
         floor = max(closed, quote.start() - _LONGEST_LINE)
         line = max(text.rfind("\n", floor, quote.start()), floor)
         if not _CODE_BEFORE_QUOTE.fullmatch(text, line, quote.start()):  # It is in a comment or a short string.

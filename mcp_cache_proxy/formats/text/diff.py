@@ -12,7 +12,7 @@ from mcp_cache_proxy.documents.part import Passage, Trail
 from mcp_cache_proxy.documents.sections import Nesting, Sectioned
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.looks import HEAD_CHARS
-from mcp_cache_proxy.formats.text.commits import SHORT_HASH, History, author_of, has_hunks
+from mcp_cache_proxy.formats.text.commits import SHORT_HASH, History, author_of, has_hunks, subject_of, without_graph
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
@@ -27,10 +27,12 @@ _PLAIN_HEADER = re.compile(
     r"\n--- (?P<names>)(?P<details>)(?P<old>.+)\n\+\+\+ (?P<new>.+)(?=\n@@ -|\n\n|\nBinary|\n?\Z)"
 )
 _HUNK = re.compile(r"\n(@@@? -\d.*)")
+_HUNK_SIZES = re.compile(r"\n@@ -\d++(?:,(\d{1,9}))? \+\d++(?:,(\d{1,9}))? @@")
 # The second is the signature under a mailed patch.
 _AFTER_HUNKS = re.compile(r"\n(?:[^-+ @\\\n]|-- \n\d)")
 _NO_FILE = ("/dev/null", "None")
 _LONGEST_PREAMBLE = 3000
+_CAVEAT_CHARS = 200
 _COMMIT_LEVEL, _FILE_LEVEL, _HUNK_LEVEL = range(3)
 
 
@@ -42,6 +44,8 @@ class _File(NamedTuple):
     removed: int | None
     """None for a binary file."""
     old_path: str | None
+    is_doubtful: bool
+    """Whether the counts disagree with the hunks' headers."""
 
 
 class Diff(Sectioned):
@@ -49,12 +53,16 @@ class Diff(Sectioned):
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
-        head = "\n" + text[:HEAD_CHARS]
+        head = "\n" + without_graph(text[:HEAD_CHARS])
         starts = [found.start() for pattern in (_GIT_HEADER, _PLAIN_HEADER, _HUNK) if (found := pattern.search(head))]
-        if (commits := History(text[:HEAD_CHARS]).starts) and has_hunks(text):
+        if (commits := History(head[1:]).starts) and has_hunks(head, text):
             starts.append(commits[0])
         start = min(starts, default=None)
         return None if start is None or start > _LONGEST_PREAMBLE or "```" in text[:start] else start
+
+    @cached_property
+    def body(self) -> str:
+        return without_graph(self.text)
 
     @cached_property
     def tables(self) -> Sequence[Table]:
@@ -70,6 +78,7 @@ class Diff(Sectioned):
             list(columns),
             list(zip(*columns.values(), strict=True)),
             title="files",
+            caveats=self._caveats,
             address_of=lambda row: self.section(self.passage_at(files[row].start)).address,
             types={"path": "text", "old_path": "text", "hash": "text", "added": "integer", "removed": "integer"},
         )
@@ -79,7 +88,7 @@ class Diff(Sectioned):
         markers = [
             *((commit.start(), _COMMIT_LEVEL, commit["hash"][:SHORT_HASH]) for commit in self._history.commits),
             *((file.start, _FILE_LEVEL, file.path) for file in self._files),
-            *((hunk.start(), _HUNK_LEVEL, hunk[1].strip()) for hunk in _HUNK.finditer("\n" + self.text)),
+            *((hunk.start(), _HUNK_LEVEL, hunk[1].strip()) for hunk in _HUNK.finditer("\n" + self.body)),
         ]
         nesting = Nesting()
         return [(start, nesting.open(level, name)) for start, level, name in sorted(markers)]
@@ -107,7 +116,7 @@ class Diff(Sectioned):
         added, removed = (sum(pair[side] for pair in counts.values()) for side in (0, 1))
         largest = sorted(counts.items(), key=lambda item: -sum(item[1]))
         commits = self._history.commits
-        titles = (f"{c['hash'][:8]} {author_of(c)}, {c['date']}: {clip(c['subject'], 90)}" for c in commits)
+        titles = (f"{c['hash'][:8]} {author_of(c)}, {c['date']}: {clip(subject_of(c), 90)}" for c in commits)
         return stack(
             listing(plural(len(commits), "commit"), titles, len(commits), room // 3, "\n"),
             listing(
@@ -117,15 +126,25 @@ class Diff(Sectioned):
                 room * 2 // 3 if commits else room,
             )
             or f"Starts: {clip(self.text, room // 2)}",
+            *self._caveats,
         )
 
     @cached_property
+    def _caveats(self) -> list[str]:
+        doubtful, alone = [file.path for file in self._files if file.is_doubtful], self.body.count("\nOnly in ")
+        label = "Lines may be miscounted where hunks are cut off or not marked by line"
+        return [
+            *([listing(label, doubtful, len(doubtful), _CAVEAT_CHARS, ", ")] if doubtful else ()),
+            *([f'Not counted: {plural(alone, "line")} that start "Only in".'] if alone else ()),
+        ]
+
+    @cached_property
     def _history(self) -> History:
-        return History(self.text)
+        return History(self.body)
 
     @cached_property
     def _files(self) -> list[_File]:
-        padded = "\n" + self.text
+        padded = "\n" + self.body
         headers = list(_GIT_HEADER.finditer(padded)) or list(_PLAIN_HEADER.finditer(padded))
         ends = [*(header.start() for header in headers[1:]), len(padded)]
         return [_file(padded, header, end) for header, end in zip(headers, ends, strict=False)]
@@ -135,7 +154,8 @@ def _file(padded: str, header: re.Match[str], limit: int) -> _File:
     details = header["details"]
     old, new = (_unquoted((header[side] or "").partition("\t")[0]) for side in ("old", "new"))
     moved = dict(re.findall(r"\n(?:rename|copy) (from|to) (.+)", details))
-    path = _unquoted(moved["to"]) if "to" in moved else _bare(old if new in _NO_FILE else new)
+    repeated = _repeated_name(header["names"])
+    path = _unquoted(moved["to"]) if "to" in moved else repeated or _bare(old if new in _NO_FILE else new)
     old_path = _unquoted(moved["from"]) if "from" in moved else None
     # `diff -r one two` names two folders, so only git's own prefixes prove a rename.
     if not moved and old.startswith("a/") and new.startswith("b/") and _bare(old) != path:
@@ -149,7 +169,10 @@ def _file(padded: str, header: re.Match[str], limit: int) -> _File:
         status = "renamed" if old_path else "modified"
     is_binary = "\nBinary " in details or "\nGIT binary" in details or padded.startswith("\nBinary ", header.end())
     added, removed = (None, None) if is_binary else _changed_lines(padded, header.end(), limit)
-    return _File(header.start(), path or _repeated_name(header["names"]), status, added, removed, old_path)
+    hunks = _HUNK_SIZES.findall(padded, header.end(), limit)
+    growth = sum(int(after or 1) - int(before or 1) for before, after in hunks)
+    is_doubtful = bool(hunks) and (growth != (added or 0) - (removed or 0) or not (added or removed))
+    return _File(header.start(), path or header["names"], status, added, removed, old_path, is_doubtful)
 
 
 def _changed_lines(padded: str, start: int, limit: int) -> tuple[int, int]:
@@ -163,9 +186,11 @@ def _changed_lines(padded: str, start: int, limit: int) -> tuple[int, int]:
 
 
 def _repeated_name(names: str) -> str:
-    """The path in `a/PATH b/PATH`, which may hold spaces."""
-    first, second = (_bare(_unquoted(half.strip())) for half in (names[: len(names) // 2], names[len(names) // 2 :]))
-    return second if first == second else names
+    """The path in `a/PATH b/PATH`, which may hold spaces, with any prefixes or none. Empty if the two differ."""
+    first, second = (_unquoted(half.strip()) for half in (names[: len(names) // 2], names[len(names) // 2 :]))
+    if first != second:
+        first, second = first.partition("/")[2], second.partition("/")[2]
+    return second if first == second else ""
 
 
 def _unquoted(path: str) -> str:

@@ -7,21 +7,21 @@ from functools import cached_property
 from itertools import groupby
 
 from mcp_cache_proxy.documents.address import Address, TimeSpan
+from mcp_cache_proxy.documents.lazy import Lazy
 from mcp_cache_proxy.documents.part import Focus, Passage, Trail
 from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.documents.table import Table
-from mcp_cache_proxy.formats.looks import HEAD_CHARS, head_lines, share
+from mcp_cache_proxy.formats.looks import HEAD_CHARS, head_lines, share, spread_lines
 from mcp_cache_proxy.formats.text import log_outline
 from mcp_cache_proxy.formats.text.log_entries import TIME, Entry, console_entry_of, entry_of, is_within, time_in
 from mcp_cache_proxy.formats.text.requests import before_next_heading
-from mcp_cache_proxy.formats.text.rows import LazyRows
 from mcp_cache_proxy.formats.text.source import Source
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, one_line, stack
 
-_STAMPED = rf"(?:\S.{{0,45}}?)??{TIME}|\W?(?:INFO|DEBUG|WARN|WARNING|ERROR|TRACE)\b"
+_STAMPED = rf"(?:\S.{{0,45}}?)??{TIME}|\W?(?:INFO|DEBUG|WARN|WARNING|ERROR|FATAL|CRITICAL|TRACE)\b"
 _TEST_LINE = r".*\b(?:PASS(?:ED)?|FAIL(?:ED)?|SKIP(?:PED)?|ok)\b|\s*[✓✔✕✗]|=== RUN|\S+ [.sxFE]+ +\[ *\d+%\]"
-_LEADING_TIME = r"\[?(?:\d{4}[-/]\d\d|\d\d:\d\d|\d\d[./]\d\d[./])"
+_LEADING_TIME = r"\[?(?:\d{4}[-/]\d\d|\d\d:\d\d|\d\d?[./]\d\d?[./])"
 # Indentation, and the lines of a traceback.
 _CONTINUES = r"[\s>]|E  |Traceback |Caused by|During handling|The above exception|[\w.$]{1,200}(?:Error|Exception)\b"
 _DETAIL = re.compile(r":  (?:(?<=DETAIL:  )|(?<=HINT:  )|(?<=CONTEXT:  )|(?<=STATEMENT:  ))")
@@ -56,21 +56,24 @@ class Log(Sectioned):
     @cached_property
     def tables(self) -> Sequence[Table]:
         """Text that merely has regular lines gives none: SQL has `lines` for that."""
-        lines = [line for line in head_lines(self.text) if not line[0].isspace()]
-        if not any(entry.time or entry.level for entry in map(self.parse, lines)):
+        lines = [line for line in spread_lines(self.text) if not line[0].isspace()]
+        entries = list(map(self.parse, lines))
+        if not any(entry.time or entry.level for entry in entries):
             return ()
+        fields = Entry._fields if any(entry.source for entry in entries) else Entry._fields[:-1]
         is_access_log = sum(map(bool, map(_REQUEST.search, lines))) > _USUAL_SHARE * len(lines)
 
         def row(number: int) -> tuple[object, ...]:
             entry = self._entry(number)
             request = _REQUEST.search(entry.message) if is_access_log else None
-            return self.line_at(self._starts[number]) + self.first_line, *entry, *(request.groups() if request else ())
+            line = self.line_at(self._starts[number]) + self.first_line
+            return line, *entry[: len(fields)], *(request.groups() if request else ())
 
         table = Table(
-            ["line", *Entry._fields, *(_REQUEST.groupindex if is_access_log else ())],
-            LazyRows(len(self._starts) - 1, row),
+            ["line", *fields, *(_REQUEST.groupindex if is_access_log else ())],
+            Lazy(len(self._starts) - 1, row),
             address_of=lambda number: self._stretch(number, number).address,
-            types={"level": "text", "message": "text", "url": "text", "time": "timestamp"},
+            types={"level": "text", "message": "text", "source": "text", "url": "text", "time": "timestamp"},
         )
         return [table]
 
@@ -80,7 +83,9 @@ class Log(Sectioned):
     def entry_start(self) -> str:
         """A pattern for the line feed before an entry."""
         lines = [line for line in head_lines(self.text) if not re.match(_CONTINUES, line)]
-        return rf"\n(?={_LEADING_TIME})" if share(_LEADING_TIME, lines) > _USUAL_SHARE else rf"\n(?!{_CONTINUES}|\Z)"
+        if share(_LEADING_TIME, lines) > _USUAL_SHARE:  # Another logger may write to the same stream.
+            return rf"\n(?={_LEADING_TIME}|(?!{_CONTINUES})(?:{_STAMPED}))"
+        return rf"\n(?!{_CONTINUES}|\Z)"
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
         starts = self._starts[:-1]

@@ -1,30 +1,50 @@
 """Reading one entry of a log: its time, its level and its message."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
+from mcp_cache_proxy.documents.cells import MONTHS, hour_of_day
+
 TIME = r"""(?x:
-    (?: \d{4}[-/]\d\d[-/]\d\d[T ] | \d\d?[./]\d\d?[./]\d{4}[ ] | \d\d?/\w{3}/\d{4}: | \d\d[ ]\w{3}[ ]\d{4}[ ]
-      | [A-Z][a-z]{2}[ ][ \d]\d[ ] )?
-    \d\d:\d\d:\d\d (?:[.,]\d{1,9})? (?: Z | [ ]?[-+]\d\d:?\d\d\b | [ ](?:UTC|GMT|[CEMP][SD]T|CES?T|BST|IST|JST)\b )?
+    (?: \d{4}[-/]\d\d[-/]\d\d[T ] | \d\d?[./]\d\d?[./]\d{4}[ ] | \d\d?/\w{3}/\d{4}: | \d\d[ -]\w{3}[ -]\d{4}[ ]
+      | [A-Z][a-z]{2}[ ][ \d]\d[ ] | \b\d\d-\d\d[ ] )?
+    (?: \d\d?:\d\d:\d\d (?:[.,]\d{1,9})? [ ][AP]M\b | \d\d:\d\d:\d\d (?:[.,]\d{1,9})? )
+    (?: Z | [ ]?[-+]\d\d:?\d\d\b | [ ](?:UTC|GMT|[CEMP][SD]T|CES?T|BST|IST|JST)\b )?
 )"""
-LEVELS = "TRACE|DEBUG|VERBOSE|FINE|INFO|LOG|NOTICE|WARNING|WARN|ERROR|ERR|SEVERE|CRITICAL|CRIT|ALERT|EMERG|FATAL|PANIC"
+_SHORT_LEVELS = {
+    short: level
+    for level, shorts in {
+        "TRACE": "TRC TRCE",
+        "VERBOSE": "V VRB",
+        "DEBUG": "D DBG DBUG",
+        "INFO": "I INF",
+        "WARNING": "W WRN",
+        "ERROR": "E ERR ERRO FAIL",
+        "FATAL": "F FTL",
+    }.items()
+    for short in shorts.split()
+}
+_LEVELS = (
+    "TRACE|TRCE?|DEBUG|DBU?G|VERBOSE|VRB|FINE|INFO?|LOG|NOTICE|WARNING|WARN|WRN"
+    "|ERROR|ERRO?|SEVERE|CRITICAL|CRIT|ALERT|EMERG|FATAL|FTL|PANIC"
+)
 
 _TIME = re.compile(TIME)
 _LEVEL = re.compile(
     rf"""(?x)
-    (?: [\])"]?\ *+ (?:\S{{1,80}}+\ ++){{0,5}}? )                       # A process, a thread, a logger
-    (?: [\[<(|]? (?P<upper>{LEVELS}) \d? \b
-      | (?:(?:\#\#)?\[(?:\w++:)?|(?:level|lvl|severity)="?) (?P<marked>(?i:{LEVELS}|assert|issue)) (?=[\]"\s]|$)
-    ) \ *+ (?:[\]>)|:"]++|-(?=\ ))? \ *+
-    | [\])]?\ *+ (?P<leading>(?i:{LEVELS})): \ *+
+    [\])"]?[ \t]*+ (?P<source> (?:\S{{1,80}}+[ \t]++){{0,5}}? )
+    (?: (?:[\[<(|]|[a-z]++\.(?=[A-Z]++:))? (?P<upper>{_LEVELS}) \d? \b
+      | (?:(?:\#\#)?\[(?:\w++:)?|(?:level|lvl|severity)="?) (?P<marked>(?i:{_LEVELS}|assert|issue)) (?=[\]"\s]|$)
+    ) \ *+ (?:[\]>)|:"]++|-(?=\ ))? [ \t]*+
+    | [\])]?\ *+ (?P<leading>(?i:{_LEVELS})|fail): \ *+
+    | \ ++\d++\ ++\d++\ (?P<android>[VDIWEF])\ ++
     """
 )
 _CONSOLE = re.compile(r"(?:msgid=\d++ |\[ *+\d++ms\] )?\[(?P<level>[A-Za-z]{3,24})\] ")
 _GLOG = re.compile(r"(?P<letter>[IWEF])\d{4} (?P<time>[\d:.]++) ++\d++ ")
-_GLOG_LEVELS = {"I": "INFO", "W": "WARNING", "E": "ERROR", "F": "FATAL"}
 _DETAIL = re.compile(rf"\n{TIME}.{{0,200}}? (?=(?:DETAIL|HINT|CONTEXT|STATEMENT|QUERY):  )")
-_CLOCK = re.compile(r"(?:(?P<day>\d{4}[-/]\d\d[-/]\d\d)[T ]|\d{4}:)?(?P<clock>\d?\d:\d\d(?::\d\d(?:[.,]\d++)?)?)")
+_CLOCK = re.compile(r"(?<!\d)(?P<hour>\d?\d)(?P<rest>:\d\d(?::\d\d(?:[.,]\d++)?)?) ?(?P<half>[AaPp][Mm])?")
 _STAMP_CHARS = 120
 """An entry's time is within so many characters of its start."""
 _BARE_LEADS = ("", "[", 'time="', "time=", "ts=")
@@ -33,8 +53,10 @@ _BARE_LEADS = ("", "[", 'time="', "time=", "ts=")
 class Entry(NamedTuple):
     time: str | None
     level: str | None
-    """In capitals, so that one query serves every logger."""
+    """In capitals and not abbreviated, so that one query serves every logger."""
     message: str
+    source: str | None = None
+    """What stands before the level, other than the time: a container, a process, a thread or a logger."""
 
 
 def time_in(text: str, start: int = 0) -> re.Match[str] | None:
@@ -46,7 +68,7 @@ def time_in(text: str, start: int = 0) -> re.Match[str] | None:
 def entry_of(text: str) -> Entry:
     text = text.rstrip()
     if glog := _GLOG.match(text):
-        return Entry(glog["time"], _GLOG_LEVELS[glog["letter"]], text[glog.end() :])
+        return Entry(glog["time"], _SHORT_LEVELS[glog["letter"]], text[glog.end() :])
     time = time_in(text)
     leads = time is not None and text[: time.start()] in _BARE_LEADS
     rest = time.end() if time and leads else 0
@@ -54,7 +76,9 @@ def entry_of(text: str) -> Entry:
         text = _DETAIL.sub("\n", text)
     spelled = time[0] if time else None
     if level := _LEVEL.match(text, rest):
-        return Entry(spelled, level[level.lastindex or 0].upper(), text[level.end() :])
+        name = level[level.lastindex or 0].upper()
+        source = (level["source"] or "").replace(spelled or "", "").strip(" \t-|")
+        return Entry(spelled, _SHORT_LEVELS.get(name, name), text[level.end() :], source or None)
     return Entry(spelled, None, text[rest:].lstrip('] "') if rest else text)
 
 
@@ -69,19 +93,37 @@ def console_entry_of(text: str) -> Entry:
 
 
 def is_within(time: str, start: str, end: str) -> bool:
-    """The end counts whole, as far as it is spelled. Days count only where the log and the question both give them."""
-    day, clock = _moment(time)
-    (first_day, first), (last_day, last) = _moment(start), _moment(end)
+    """The end counts whole, as far as it is spelled. Days and years count where the log and the question give them."""
+    days, clock = _moment(time)
+    (first_days, first), (last_days, last) = _moment(start), _moment(end)
     padded, cut = clock.ljust(len(first), "0"), clock[: len(last)]
-    if day and first_day:
-        return (day, padded) >= (first_day, first) and (day, cut) <= (last_day or first_day, last)
+    if days and first_days:
+        known = min(len(days[0]), len(first_days[0]), len((last_days or first_days)[0]))
+        return any(
+            (day[-known:], padded) >= (first_day[-known:], first) and (day[-known:], cut) <= (last_day[-known:], last)
+            for day, first_day, last_day in zip(days, first_days, last_days or first_days, strict=True)
+        )
     after, before = padded >= first, cut <= last
     return (after or before) if first[: len(last)] > last else (after and before)  # It may span midnight.
 
 
-def _moment(text: str) -> tuple[str, str]:
-    """The day, if it is spelled as ISO 8601 does, and the clock's digits."""
+def _moment(text: str) -> tuple[tuple[str, ...], str]:
+    """The readings of the day, and the clock's digits."""
     if not (found := _CLOCK.search(text)):
-        return "", ""
-    clock = found["clock"] if found["clock"][2] == ":" else f"0{found['clock']}"
-    return (found["day"] or "").replace("/", "-"), re.sub(r"\D", "", clock)
+        return (), ""
+    return _days(text[: found.start()]), hour_of_day(found["hour"], found["half"]) + re.sub(r"\D", "", found["rest"])
+
+
+@lru_cache(maxsize=1024)
+def _days(text: str) -> tuple[str, ...]:
+    """As `2026-03-04` or `03-04`, twice: `04/03/2026` with its day first, and with its month first. Empty for none."""
+    words = re.findall(r"[A-Za-z]{3,}|[0-9]+", text)
+    years = [word for word in words if word.isdecimal() and len(word) == len("2026")]
+    numbers = [word.zfill(2) for word in words if word.isdecimal() and word not in years]
+    months = [f"{MONTHS.index(name) + 1:02}" for word in words if (name := word[:3].title()) in MONTHS]
+    if len(months + numbers) != 2:
+        return ()
+    day, swapped = ("-".join(years + pair) for pair in (months + numbers, numbers[::-1]))
+    if months or not years or words[0] in years:
+        return day, day
+    return (swapped, swapped) if "." in text else (swapped, day)

@@ -18,6 +18,7 @@ _MARKER = re.compile(
     r"""(?x) \n(?:
       (?P<fence> [ ]{0,3} (?: `{3,}+(?![^\n]*`) | ~{3,}+ ) ) (?P<language>[^\n]*+)
     | [ ]{0,3} (?P<hashes>\#{1,6}) [ \t]++ (?P<title>[^\n]{1,2000})
+    | (?P<comment> <!-- )
     | (?P<rule>[=~^*-]) (?P=rule){2,}+ (?=\n)
     | (?<=\n\n) (?P<number> \d{1,2}(?:\.\d{1,2})++\.? | \d{1,2}\. ) [ \xa0]++ [A-Z][^\n.]{1,70} (?=\n\n)
     | (?<=\n\n) (?P<capitals> [A-Z][A-Z /&-]{2,50} ) (?=\n[ ]{3,8}\S)
@@ -128,11 +129,15 @@ def _headings(text: str) -> Iterator[_Heading]:
     # Offsets in the padded text are one ahead, so that a match starts where its line does in the text.
     padded, fence, rules = "\n" + text, "", ["="]
     front_matter = _FRONT_MATTER.match(text)
-    for found in _MARKER.finditer(padded, front_matter.end() if front_matter else 0):
+    at, last_comment_end = front_matter.end() if front_matter else 0, padded.rfind("-->")
+    while found := _MARKER.search(padded, at):
+        at = found.end()
         marks = (found["fence"] or "").strip()
         if fence:
             if marks.startswith(fence) and not found["language"].strip():
                 fence = ""
+        elif found["comment"]:
+            at = padded.find("-->", at) if at <= last_comment_end else at
         elif found["hashes"]:
             yield found.start(), len(found["hashes"]), found["title"]
         elif found["capitals"]:

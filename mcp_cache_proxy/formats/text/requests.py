@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from mcp_cache_proxy.documents.lazy import Lazy
 from mcp_cache_proxy.documents.part import Trail
 from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.looks import head_lines, share
-from mcp_cache_proxy.formats.text.rows import LazyRows
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
@@ -48,7 +48,7 @@ class Requests(Sectioned):
     def tables(self) -> Sequence[Table]:
         table = Table(
             _Request._fields,
-            LazyRows(len(self._lines), lambda row: _request(self._lines[row])),
+            Lazy(len(self._lines), lambda row: _request(self._lines[row])),
             address_of=lambda row: self.locator(self.line_at(self._lines[row].start())),
             types={"url": "text", "status": "integer"},
         )

@@ -1,4 +1,4 @@
-"""Located what stands at a place, or what is nearest to it."""
+"""Finding what stands at a place, or what is nearest to it."""
 
 import difflib
 import re
@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from mcp_cache_proxy.documents.address import Address, Handle, InPart, JsonPath, Lines, Name
+from mcp_cache_proxy.documents.address import Address, Handle, InPart, JsonPath, Lines, Name, TimeSpan
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.part import Part, Passage
 from mcp_cache_proxy.search.read.spellings import readings, unquoted
@@ -47,10 +47,14 @@ class Places:
                     return f"There is no line {address.first}: the last is {self.line_count}."
                 case InPart(number) if number > len(self._document.parts):
                     return f"There is no part {number}: the last is {len(self._document.parts)}."
+                case TimeSpan():
+                    return f"No entry of a log is in {quoted}. For records with a column of times, use sql:."
                 case Handle():
                     return f"There is no {address} in this result."
                 case JsonPath(keys) if typed.startswith("$") and keys:
                     return f"There is nothing at {quoted}. Without read:, the query says what is there."
+        if typed.startswith(("$.", "$[")):
+            return f"{quoted} is not one plain path. Without read:, it runs as JSONPath."
         if nearest := self._nearest(unquoted(typed)):
             return f"Nothing is called {quoted}. Nearest: {' | '.join(nearest)}"
         return f"Nothing is called {quoted}. Search for it without read:, or read lines 1-{self.line_count}."

@@ -69,6 +69,7 @@ def test_postgresqls_details_stay_with_their_entry():
             "time": "2026-03-02 10:00:00.000 UTC",
             "level": "ERROR",
             "message": "deadlock\nSTATEMENT:  UPDATE t",
+            "source": "[41] app@shop",
         }
     ]
 
@@ -100,3 +101,36 @@ def test_requests_are_a_table_and_their_failures_come_first(line, outcomes):
         (None, None),
     ]
     assert outline(text).startswith("2 of 100 requests failed:\nGET https://shop.example/97")
+
+
+@pytest.mark.parametrize(
+    ("line", "source"),
+    [
+        ("[09:00:01 ERR] lost", None),
+        ("[2026-03-04 09:00:01] production.ERROR: lost", None),
+        ("2026-03-04T09:00:01Z\tERROR\tlost\n  at pay", None),
+        ("03-04 09:00:01.123  1234  1234 E lost", None),
+        ("fail: lost\n      at pay", None),
+        ("04-Mar-2026 09:00:01.123 ERROR lost", None),
+        ("2026-03-04 09:00:01,250 - shop.pay - ERROR - lost", "shop.pay"),
+        ("web-1  | 2026-03-04 09:00:01 ERROR lost", "web-1"),
+    ],
+)
+def test_other_spellings_of_a_level(line, source):
+    found = rows(f"{line}\n" * 100)
+    assert len(found) == 100
+    assert (found[7]["level"], found[7]["message"].split("\n")[0], found[7].get("source")) == ("ERROR", "lost", source)
+
+
+def test_levels_count_below_other_output_and_from_a_second_logger():
+    stamped = "2026-03-04 09:00:01 INFO paid\n" * 9
+    for text in ("Collecting a package\n" * 600 + (stamped + "ERROR:root:lost\n") * 90, (stamped + "ERROR:a\n") * 90):
+        assert sum(row["level"] == "ERROR" for row in rows(text)) == 90
+
+
+@pytest.mark.parametrize("spelling", ["%b %d %X", "%d/%b/%Y:%X +0000", "%d.%m.%Y %X", "%m/%d/%Y %I:%M:%S %p"])
+def test_a_day_counts_however_it_is_spelled(spelling):
+    times = [f"{datetime(2026, 3, 4, 13) + timedelta(hours=hour):{spelling}}" for hour in range(400)]
+    text = "".join(f"{time} INFO job {number}\n" for number, time in enumerate(times))
+    for span in ("2026-03-05 13:00..2026-03-05 14:00", f"{times[24]}..{times[25]}"):
+        assert read(text, span) == [f"{times[24]} INFO job 24\n{times[25]} INFO job 25"]

@@ -54,3 +54,9 @@ def test_a_regex_reads_across_a_link(tmp_path):
 def test_a_long_section_of_like_lines_is_no_log():
     rows = "\n".join(f"row {n}" for n in range(2000))
     assert read(f"# Guide\n## Rows\n{rows}\n\n## After\nThe end.\n", "Rows") == [f"## Rows\n{rows}"]
+
+
+def test_a_heading_in_a_comment_is_none():
+    text = "# Guide\n\n<!--\n# Hidden\n-->\n\nquince\n\n# Next\n"
+    assert read(text, "Hidden") == []
+    assert "quince" in read(text, "Guide")[0]

@@ -20,6 +20,7 @@ from mcp_cache_proxy.search.programs.sql.notices import Notices
 from mcp_cache_proxy.search.programs.sql.rows import Source, csv_line, spelled
 from mcp_cache_proxy.search.programs.sql.statement import Statement
 from mcp_cache_proxy.support.errors import UserError
+from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _MOST_STATEMENTS = 20
@@ -110,7 +111,7 @@ class _Run:
             for path, table in self._tables.items()
             for notice in notices.about(".".join(path), table, self._columns[table])
         )
-        page.advice = stack(page.advice, *_first_of(found))
+        page.advice = stack(page.advice, self._beside_t(), *_first_of(found))
         return page
 
     def _load(self, statement: Statement) -> None:
@@ -187,6 +188,20 @@ class _Run:
                 "… marks where a long value is cut. Select fewer columns, or a stretch: substr(x, 5000, 5000)."
             )
         return page
+
+    def _beside_t(self) -> str:
+        """A list may come in several tables, of which `t` is only the largest."""
+        if list(self._tables) != [("t",)]:
+            return ""
+        names = self._tables["t",].sample.names
+        spellings = (set(names), set(unique_names([""] * len(names))))  # The later ones may have no header.
+        alike = [
+            f"{name} ({clip(table.title, _NAME_CHARS)}{', ' if table.title else ''}{plural(len(table.rows), 'row')})"
+            for name, table in self._catalogs[""].named.items()
+            if name[1:].isdecimal() and set(table.sample.names) in spellings
+        ]
+        label = "t is only the largest of these tables with the same columns"
+        return listing(label, alike, len(alike), _ERROR_CHARS, ", ") if len(alike) > 1 else ""
 
     def _how_taken_as_text(self) -> str:
         """Only where that is not how the cells are spelled."""

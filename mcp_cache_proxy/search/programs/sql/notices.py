@@ -11,6 +11,8 @@ from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import one_line
 
 _SHOWN_CHARS = 60
+_FEW_VALUES = 8
+"""A column with no more is a category, such as a level or a status: its values are worth listing."""
 _CASTS_TO_A_NUMBER = re.compile(r"[-+]?[0-9]*+\.?[0-9]*+(?:[eE][-+]?[0-9]++)?")
 _WRITTEN_GAPS = ("NULL", "null", "None", "\\N", "N/A", "n/a", "NA", "NaN", "<none>")
 
@@ -39,6 +41,10 @@ class Notices:
                     yield why_text(table, column) or odd_text(shown, found.odd_cell, found.reason)
                 if found.in_utc and path[-1].lower() in self._computed:
                     yield f"{shown} has several time zones, so it is compared and taken apart in UTC."
+            others = table.namesakes(column) if name.lower() in self._names else []
+            if others and self._names.isdisjoint(map(str.lower, others)):
+                first, second = (one_line(sql_name(each), _SHOWN_CHARS) for each in (name, others[0]))
+                yield f"{first} is the first of several columns of that name. The next is {second}."
             if column_type.kind == "text":
                 yield from self._about_text(table, column)
 
@@ -58,9 +64,8 @@ class Notices:
         if name in self._tested_for_null:
             gap = next((gap for gap in _WRITTEN_GAPS if gap in table.cells(column)), "")
             yield gap and f"Some cells of {shown} are the text '{gap}', which is not null."
-        for other, constant, is_string in self._equalities:
-            if other == name and is_string:
-                yield _near_miss(table, column, shown, constant)
+        if constants := [constant for other, constant, is_string in self._equalities if other == name and is_string]:
+            yield from _near_misses(table, column, shown, constants)
 
 
 def _lost_in_a_cast(table: Table, column: int, name: str) -> str:
@@ -72,13 +77,21 @@ def _lost_in_a_cast(table: Table, column: int, name: str) -> str:
     return f'try_cast makes NULL of {plural(len(lost), "cell")} of {name}, such as "{one_line(lost[0], _SHOWN_CHARS)}".'
 
 
-def _near_miss(table: Table, column: int, name: str, constant: str) -> str:
-    """For a constant that equals no cell, but would if it were written a little differently."""
+def _near_misses(table: Table, column: int, name: str, constants: list[str]) -> Iterator[str]:
+    """For constants that equal no cell, but would if they were written a little differently."""
     cells = table.cells(column)
-    if not constant:
-        return f"Empty cells are NULL: write {name} is null." if table.empty_is_null and "" in cells else ""
-    if constant in cells:
-        return ""
-    folded = constant.strip().casefold()
-    near = next((cell for cell in cells if isinstance(cell, str) and cell.strip().casefold() == folded), None)
-    return "" if near is None else f"No {name} is '{constant[:_SHOWN_CHARS]}', but some are '{near[:_SHOWN_CHARS]}'."
+    if "" in constants and table.empty_is_null and "" in cells:
+        yield f"Empty cells are NULL: write {name} is null."
+    if not (absent := [constant for constant in constants if constant and constant not in cells]):
+        return
+    values = {cell.strip().casefold(): cell for cell in dict.fromkeys(cells) if cell and isinstance(cell, str)}
+    is_category = len(values) <= _FEW_VALUES
+    for constant in absent:
+        folded, lacking = constant.strip().casefold(), f"No {name} is '{constant[:_SHOWN_CHARS]}'"
+        longer = (cell for key, cell in values.items() if key.startswith(folded) or folded.startswith(key))
+        near = values.get(folded) or (next(longer, None) if is_category else None)
+        if near and near not in constants:
+            yield f"{lacking}, but some are '{near[:_SHOWN_CHARS]}'."
+        elif is_category and constants == [constant]:
+            others = ", ".join(f"'{one_line(cell, _SHOWN_CHARS)}'" for cell in values.values())
+            yield f"{lacking}. Its values: {others or 'only NULL'}."
