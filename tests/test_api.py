@@ -54,7 +54,11 @@ def test_importing_the_package_does_not_load_the_library():
     assert subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True).stdout == "[]\n"
 
 
-@pytest.mark.parametrize("result", [blocks("Done."), {"resultType": "task", "content": ORDERS["content"]}, {}], ids=["small", "task", "empty"])
+@pytest.mark.parametrize(
+    "result",
+    [blocks("Done."), {"resultType": "task", "content": ORDERS["content"]}, {}],
+    ids=["small", "task", "empty"],
+)
 def test_what_needs_no_change_comes_back_itself(result):
     with ResultCache(max_tokens=500) as cache:
         assert cache.shrink(result) is result
