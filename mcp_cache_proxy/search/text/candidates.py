@@ -34,6 +34,8 @@ class Candidate(Struct, gc=False):
     hidden: bool = False
     is_control: bool = False
     """Whether it holds a control that has the query for its name."""
+    is_title: bool = False
+    """Whether it opens a section that has the query for its name."""
 
     @property
     def part(self) -> Part:

@@ -26,6 +26,8 @@ _WORTH_READING = 0.55
 """A hit without the phrase needs this share of the best score."""
 _MOST_LACKING = 2
 """Few hits are worth reading that lack most of the words, or that lack some beside hits with all."""
+_MOST_MENTIONS = 2
+"""Beside the section that the query names, so many other passages with that name are worth reading."""
 
 
 def page_of(
@@ -43,10 +45,15 @@ def page_of(
 
 def _worth_reading(folding: Folding) -> int:
     """How many hits are, where the reader wants only the best."""
-    best, lacking = folding.order[0], 0
+    best, lacking, mentions, is_named = folding.order[0], 0, 0, False
     for position, found in enumerate(islice(folding.order, folding.distinct)):
         lacking += bool(found.lacks) and (not best.lacks or 2 * len(found.lacks) > len(found.keywords.terms))
         is_weak = not found.exact and found.score < _WORTH_READING * best.score
+        if found.is_title:
+            is_named |= found.keywords is best.keywords
+        elif is_named and found.keywords is best.keywords and not found.is_control:
+            mentions += 1
+            is_weak = not found.exact or mentions > _MOST_MENTIONS
         if is_weak or lacking > _MOST_LACKING or (found.hidden and not best.hidden):
             return position
     return folding.distinct
@@ -59,16 +66,17 @@ class _Showing:
         """The text in which each passage has appeared on this page."""
         self._hits: set[tuple[str, str]] = set()
         self._reserved: dict[Part, set[int]] = {}
-        """A reader who pages must meet each passage once, so no hit spreads into another."""
+        """A reader who pages must meet each passage once, so no hit spreads into another, but for a weak one."""
         for found in folding.order if request.is_paging else ():
-            self._reserved.setdefault(found.part, set()).add(found.number)
+            if found.is_good or not folding.order[0].is_good:
+                self._reserved.setdefault(found.part, set()).add(found.number)
 
     def show(self, position: int, room: int) -> Hit | None:
         found, paging = self._folding.order[position], self._request.is_paging
         shown, matches = self._shown.setdefault(found.part, {}), Matches(found)
         if found.number in shown and matches.are_in(shown[found.number]):
             return None
-        passage = self._passage(position, room, self._reserved[found.part] if paging else shown)
+        passage = self._passage(position, room, self._reserved.get(found.part, ()) if paging else shown)
         where, text = found.part.where(passage), passage.text
         missing = matches.missing_from(stack(passage.header, text))
         if (where, text) in self._hits or (paging and len(missing) == len(matches.counted) > 1):

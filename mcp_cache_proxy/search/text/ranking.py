@@ -46,8 +46,8 @@ def rank(indexes: Sequence[Index], keywords: Keywords) -> list[Candidate]:
     return sorted(leaders + rest, key=_tier)
 
 
-def _tier(candidate: Candidate) -> tuple[bool, bool, bool]:
-    return candidate.hidden, not candidate.is_control, not candidate.exact
+def _tier(candidate: Candidate) -> tuple[bool, ...]:
+    return candidate.hidden, not candidate.is_control, not candidate.is_title, not candidate.exact
 
 
 def _leaders(candidates: list[Candidate], count: int) -> list[Candidate]:

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from mcp_cache_proxy.documents.part import Trail
+from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.search.composing import legible
 from mcp_cache_proxy.search.text.candidates import Candidate
 from mcp_cache_proxy.search.text.keywords import Keywords, Occurrence
@@ -59,6 +60,7 @@ class Scorer:
             candidate.score += sum(above[term] * self._keywords.weights[term] for term in candidate.lacks)
             if title and candidate.part.opens(candidate.number):
                 candidate.score += title
+                candidate.is_title = self._is_title(candidate)
         if self._may_name_a_control(candidate) and self._names_a_control(candidate):
             candidate.is_control, candidate.lacks = True, ()
 
@@ -129,6 +131,12 @@ class Scorer:
                 coverage = self._keywords.coverage(occurrences[first : last + 1])
                 best = max(best, strength * self._keywords.worth(coverage))
         return best
+
+    def _is_title(self, candidate: Candidate) -> bool:
+        """Not of data, where a key or a name is no more telling than a value."""
+        part = candidate.part
+        is_heading = bool(candidate.exact) and isinstance(part, Sectioned)
+        return is_heading and _words(part.trail(candidate.number)[-1]) == self._words
 
     def _may_name_a_control(self, candidate: Candidate) -> bool:
         return all(self._keywords.terms[term].word in _KINDS_OF_CONTROL for term in candidate.lacks)
