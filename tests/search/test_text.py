@@ -184,3 +184,9 @@ def test_a_miss_is_tried_with_the_other_spelling_of_sharp_s(small_client, writte
     stored, _ = small_client.store(f"{FILLER}\n\n{written} marker7\n\n{FILLER}")
     reply = small_client.search(stored, query)
     assert "marker7" in reply and f'0 matches for "{query}". For "' in reply and "1 exact match" in reply
+
+
+def test_what_looks_like_a_tag_does_not_swallow_the_end_of_cdata(small_client):
+    entries = "".join(f"<entry><t><![CDATA[a<b {n}]]></t><d>caf&#233; &amp; co</d></entry>" for n in range(300))
+    stored, _ = small_client.store(f"<feed>{entries}</feed>")
+    assert small_client.search(stored, "café & co").startswith("300 exact matches")

@@ -31,7 +31,7 @@ _GLANCE_CHARS = 300_000
 _MOST_NAMED = 1000
 
 # Closing tags, and opening ones in the middle of a sentence. The others are searched, as the keys of JSON are.
-_UNSEEN_TAG = re.compile(r"<(?:/|(?<=[^\s>\0]<)|(?<=[^\s>\0] <))[A-Za-z_][^<>\0]{0,200}+>")
+_UNSEEN_TAG = re.compile(r"<(?:/|(?<=[^\s>\0]<)|(?<=[^\s>\0] <))[A-Za-z_][^<>\0]{0,200}+(?<!\]\])>")
 _BRANCH_END = re.compile(r"/(?:(?<=</)[^<>]*+)?+>\s*+</")
 """Two ends in a row. With a literal to start at, the scan is several times quicker."""
 _OPENING_TAG = re.compile(
