@@ -182,6 +182,11 @@ class Part:
         return ()
 
     @property
+    def glimpsed_table(self) -> Table | None:
+        """Where the `tables` take too long for a summary to read: some rows of one that lies halfway."""
+        return None
+
+    @property
     def controls(self) -> Table | None:
         """Of a page: `ref`, `role`, `name`, `value`, `state`."""
         return None
@@ -246,6 +251,11 @@ class Part:
     def owner(self, unit: int) -> str:
         """The row, record or section that one of the `units` belongs to, as a report of changes names it."""
         return ""
+
+    @property
+    def has_slow_units(self) -> bool:
+        """Whether they take too long for a summary to wait for."""
+        return False
 
     def units(self) -> Sequence[str]:
         """What is compared to tell how two results differ."""

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
 from operator import attrgetter
-from typing import NamedTuple, overload
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -19,6 +19,7 @@ from mcp_cache_proxy.documents.excerpt import (
     lines_around,
     passage_starts,
 )
+from mcp_cache_proxy.documents.lazy import Lazy
 from mcp_cache_proxy.documents.naming import fitting
 from mcp_cache_proxy.documents.part import Focus, Part, Passage, Trail
 from mcp_cache_proxy.support.units import plural
@@ -110,7 +111,9 @@ class Sectioned(Part):
 
     @cached_property
     def passages(self) -> Sequence[str]:
-        return _Slices(self.body, self.layout.starts)
+        """Cut when they are asked for, so that the body is not held twice."""
+        body, starts = self.body, self.layout.starts
+        return Lazy(len(starts) - 1, lambda index: body[starts[index] : starts[index + 1]])
 
     def trail(self, index: int) -> Trail:
         return self.layout.trails[index]
@@ -287,27 +290,6 @@ class Sectioned(Part):
     def _first_lines(self) -> list[int]:
         spans = pairwise(self.layout.starts[:-1])
         return [0, *accumulate(self.body.count("\n", start, end) for start, end in spans)]
-
-
-class _Slices(Sequence[str]):
-    """The pieces of a text, cut when they are asked for so that it is not held twice."""
-
-    def __init__(self, text: str, starts: Sequence[int]) -> None:
-        self._text, self._starts, self._numbers = text, starts, range(len(starts) - 1)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> str | list[str]:
-        text, starts = self._text, self._starts
-        if isinstance(index, slice):
-            return [text[starts[number] : starts[number + 1]] for number in self._numbers[index]]
-        number = self._numbers[index]
-        return text[starts[number] : starts[number + 1]]
 
 
 class Nesting:

@@ -175,8 +175,10 @@ class Limits(Struct, frozen=True, cache_hash=True):
         start = 0
         while start < len(text):
             yield start
-            chunk = text[start : start + chunk_chars].encode()[:most_bytes].decode(errors="ignore")
-            if chunk.count("\n") > self.lines - _POSITION_LINES:
+            chunk = text[start : start + chunk_chars]
+            if len(encoded := chunk.encode()) > most_bytes:
+                chunk = encoded[:most_bytes].decode(errors="ignore")
+            if self.lines != NO_CAP and chunk.count("\n") > self.lines - _POSITION_LINES:
                 chunk = "\n".join(chunk.split("\n")[: self.lines - _POSITION_LINES]) + "\n"
             start += len(chunk)
 

@@ -8,7 +8,8 @@ from itertools import accumulate
 from mcp_cache_proxy.documents.address import Lines
 from mcp_cache_proxy.documents.document import Document, Note
 from mcp_cache_proxy.documents.part import Part
-from mcp_cache_proxy.documents.schema import describe_tables
+from mcp_cache_proxy.documents.schema import columns_of, describe_tables
+from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import listing, one_line, stack
 
@@ -64,12 +65,11 @@ def contents(document: Document, room: int) -> str:
     outlines = [_outline(part, each, is_named=len(parts) > 1) for part in parts if part in largest]
     smaller = [_name(part) for part in parts if part not in largest]
     binary = Counter(map(str, document.blobs))
-    tables = describe_tables(document.tables, room if has_table_of_data(document) else room // 3)
     return document.marked(
         stack(
             *outlines,
             listing("Smaller parts", smaller, len(smaller), room // 3),
-            tables and f"SQL table{'s:\n' if len(document.tables) > 1 else ' '}{tables}",
+            _tables(document, room),
             listing(
                 "Binary data",
                 (name if count == 1 else f"{name} ×{count}" for name, count in binary.items()),
@@ -79,6 +79,11 @@ def contents(document: Document, room: int) -> str:
             ),
         )
     )
+
+
+def glimpsed_table(document: Document) -> Table | None:
+    """If there is one, a summary must not ask for the document's `tables`."""
+    return next((part.glimpsed_table for part in document.parts if part.glimpsed_table), None)
 
 
 def has_table_of_data(document: Document) -> bool:
@@ -93,6 +98,17 @@ def compact_note(note: str) -> str:
     """Without what repeats the model's own call or only frames the data."""
     lines = (line.strip().removeprefix("- ") for line in _ECHO.sub("", note).splitlines())
     return "\n".join(line for line in lines if line and not _FRAME.fullmatch(line))
+
+
+def _tables(document: Document, room: int) -> str:
+    if table := glimpsed_table(document):
+        label = f"Halfway down, {one_line(table.title, room // 8) or 'one'} has"
+        return stack(
+            "SQL tables, not yet counted: t is the largest, and `sql: show tables` lists all.",
+            listing(label, columns_of(table, 0), len(table.names), room, ", "),
+        )
+    tables = describe_tables(document.tables, room if has_table_of_data(document) else room // 3)
+    return tables and f"SQL table{'s:\n' if len(document.tables) > 1 else ' '}{tables}"
 
 
 def _share(room: int, count: int) -> int:

@@ -3,12 +3,14 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from msgspec import Raw
+
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.result import ERROR_PATH, Result
 from mcp_cache_proxy.store import Entry, StoreError, new_id
 from mcp_cache_proxy.support import jsontext, tokens
 from mcp_cache_proxy.support.guard import guarded
-from mcp_cache_proxy.support.jsontext import Json
+from mcp_cache_proxy.support.jsontext import Buffer, Json
 from mcp_cache_proxy.tools import labels, oversize
 from mcp_cache_proxy.tools.arrival import Arrival, Outcome
 from mcp_cache_proxy.tools.changes import Change, compare
@@ -20,6 +22,8 @@ from mcp_cache_proxy.tools.summary import Summary
 _NAME_CHARS = 200
 _MOST_COMPARED_BYTES = 20_000_000
 """A summary does not wait for a comparison of larger results. `read: changes` makes it."""
+_SOUGHT_BYTES = 100
+"""Of a payload's start, to find it in its line."""
 _META_BYTES = 200_000
 _META_SHARE = 200
 """Where the whole result is capped, `_meta` gets one part in so many."""
@@ -67,12 +71,21 @@ def replace(arrival: Arrival, context: Context) -> Outcome:
         replacement = _error(arrival, result, text)
     else:
         replacement = _result(arrival, result, [{"type": "text", "text": text}, *summary.blocks.kept], entry.id)
-    return Outcome(messages.replace_at(arrival.line, arrival.path, replacement), entry.id)
+    return Outcome(messages.replace_at(_envelope(arrival), arrival.path, replacement), entry.id)
 
 
 def _query(arrival: Arrival, result: Result) -> str | None:
     """A failed call comes back as it would without `find`."""
     return arrival.find if arrival.find and not arrival.find.isspace() and not result.is_error else None
+
+
+def _envelope(arrival: Arrival) -> Buffer:
+    """The line with its payload cut out, if that is most of it, so that it is not parsed once more."""
+    line, payload = arrival.line, memoryview(arrival.payload)
+    if isinstance(line, Raw) or 2 * len(payload) <= len(line):
+        return line
+    start = line.find(payload[:_SOUGHT_BYTES])
+    return line[:start] + b"{}" + line[start + len(payload) :] if line.startswith(payload, start) else line
 
 
 def _entry(arrival: Arrival, result: Result, context: Context) -> Entry:
@@ -96,7 +109,10 @@ def _change(earlier: Earlier | None, response: Response, context: Context) -> Ch
         return None
 
     def compared() -> Change | None:
-        change = compare(context.responses.open(earlier.id), response)
+        before = context.responses.open(earlier.id)
+        if response.document.main.has_slow_units and before.texts != response.texts:
+            return None
+        change = compare(before, response)
         return None if change.is_news else change
 
     try:

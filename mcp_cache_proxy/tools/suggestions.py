@@ -8,7 +8,7 @@ from mcp_cache_proxy.documents.address import Name
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.part import Example, Part
 from mcp_cache_proxy.documents.schema import first_statement
-from mcp_cache_proxy.tools.outline import has_table_of_data
+from mcp_cache_proxy.tools.outline import glimpsed_table, has_table_of_data
 
 _SAMPLE_CHARS = 3000
 _MOST_CHARS_FOR_NAMES = 1_000_000
@@ -26,6 +26,8 @@ _WORD = re.compile(
 
 def suggested_query(document: Document) -> str:
     """SQL for a table of data, else the format's own example, a part by its name, or a word that the text is about."""
+    if glimpsed_table(document):
+        return "sql: select count(*) from t"
     main = document.main
     example = None if has_table_of_data(document) else main.example() or _named_part(main)
     if document.tables and (not example or example.mode in ("jq", "jsonpath")):

@@ -69,6 +69,7 @@ class Summary:
         entry, settings = self._response.entry, self._context.settings
         chunks = len(self._response.chunk_starts(self._limits, settings.chunk_chars)) - 1
         report, is_whole = change.in_brief(_CHANGE_CHARS * room // _OUTLINE_ROOMS[0]) if change else ("", True)
+        has_tables = outline.glimpsed_table(document) or document.tables
         has_shell = self._limits.has_shell and not settings.store_url
         return stack(
             f"{'This error is too' if self._result.is_error else 'Too'} large to show; stored as {self._id} "
@@ -79,7 +80,7 @@ class Summary:
             self.blocks.remarks,
             "Search it with this server's tool (the name may have a prefix, or need loading): "
             + self._search_call(query if is_whole else "read: changes"),
-            f"A query is keywords, a | b, /regex/, {'sql: select … from t, ' if document.tables else ''}"
+            f"A query is keywords, a | b, /regex/, {'sql: select … from t, ' if has_tables else ''}"
             "or read: and a name or place."
             + ("" if settings.no_find else " Give it as find next time, if the tool has that."),
             f"In a shell: {show_command(self._id, '--raw', settings)}" if has_shell else "",

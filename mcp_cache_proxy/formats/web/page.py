@@ -7,6 +7,7 @@ from itertools import islice
 
 from mcp_cache_proxy.documents.address import Address, Name
 from mcp_cache_proxy.documents.part import Example, Part, Passage
+from mcp_cache_proxy.documents.schema import main_table
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.web.nodes import Anchor, Node
 from mcp_cache_proxy.formats.web.rendering import Rendering
@@ -16,6 +17,10 @@ from mcp_cache_proxy.support.wording import stack
 
 _OUTLINED_STRETCHES = 2
 """Of each kind that the outline of a large page looks for."""
+_MOST_STRETCHES_OF_ROWS = 16
+"""A summary reads the tables in so many: about a megabyte."""
+_MOST_COMPARED_CHARS = 4_000_000
+"""Rendering two such pages takes up to a second."""
 _TOP_LEVELS = 2
 _SOUGHT_CHARS = 40
 _FEW_NODES = 20
@@ -69,7 +74,18 @@ class Page(Rendering):
     def tables(self) -> Sequence[Table]:
         if self._is_read_whole:
             return self.build_tables()
-        return self._only(set(self._numbers(lambda each: each.may_hold_rows()))).build_tables()
+        return self._only(set(self._with_rows)).build_tables()
+
+    @cached_property
+    def glimpsed_table(self) -> Table | None:
+        if self._is_read_whole or len(self._with_rows) <= _MOST_STRETCHES_OF_ROWS:
+            return None
+        tables = self._only({self._with_rows[len(self._with_rows) // 2]}).build_tables()
+        return main_table(tables) if tables else None
+
+    @cached_property
+    def _with_rows(self) -> list[int]:
+        return list(self._numbers(lambda each: each.may_hold_rows()))
 
     def read(self, address: Address) -> Sequence[Passage]:
         if isinstance(address, Name):
@@ -94,6 +110,10 @@ class Page(Rendering):
 
     def names(self) -> Iterable[str]:
         return (name for name in super().names() if name != UNSEEN_TRAIL)
+
+    @property
+    def has_slow_units(self) -> bool:
+        return len(self.text) > _MOST_COMPARED_CHARS
 
     @property
     def _is_read_whole(self) -> bool:

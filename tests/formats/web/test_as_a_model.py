@@ -205,3 +205,38 @@ def test_css_gives_places_that_select_only_their_element(model):
     assert len(hits) == 3
     for place, markup in hits:
         assert re.fullmatch(rf"(?s)1 element\..*{markup}", model.ask(f"css: {place}"))
+
+
+def long_table(rows, last="paid"):
+    cells = "".join(f"<tr><td>{n}</td><td>{last if n == rows - 1 else 'open'}</td></tr>" for n in range(rows))
+    return f"<html><body><h1>Bills</h1><table><tr><th>bill</th><th>state</th></tr>{cells}</table></body></html>"
+
+
+def test_the_summary_of_a_very_long_table_has_its_columns_and_leaves_the_count_to_sql(model, in_stretches):
+    in_stretches()
+    summary = model.get(long_table(2000))
+    assert "not yet counted" in summary and "Bills has: bill integer, state text" in summary and "rows" not in summary
+    assert "2000" in model.ask(re.search(r'query="(.*?)"', summary)[1])
+
+
+def test_a_very_large_page_is_compared_only_when_asked(model, monkeypatch):
+    monkeypatch.setattr("mcp_cache_proxy.formats.web.page._MOST_COMPARED_CHARS", 1000)
+    model.get(long_table(500))
+    assert "Nothing changed" in model.get(long_table(500))
+    assert "hanged" not in model.get(long_table(500, last="void"))
+    assert "+ 499 | void" in model.ask("read: changes")
+
+
+def test_a_section_named_by_the_query_is_followed_by_few_mentions(model):
+    others = "".join(
+        f'<h2>{name}</h2><p>{name} is under <a href="#r">Refund terms</a>, {name} says.</p><p>{"Filler. " * 150}</p>'
+        for name in ("Amber", "Birch", "Cedar", "Delta", "Ember")
+    )
+    model.get(f"<html><body>{others}<h2>Refund terms</h2><p>Thirty days.</p></body></html>")
+    hits = model.ask("refund terms").split("▸")[1:]
+    assert "Thirty days" in hits[1] and len(hits) == 4 and "More:" in hits[-1]  # The first link of that name leads.
+
+
+def test_a_single_hit_goes_on_into_a_weaker_one(model):
+    model.get((SAMPLES / "depot-playwright.txt").read_text(encoding="utf-8"))
+    assert "Zip is too short" in model.ask("Zip field", limit=1)
