@@ -17,8 +17,8 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 class Times(NamedTuple):
     kind: Literal["date", "timestamp", "time"]
     plain: Plain
-    in_utc: bool = False
-    """Whether several zones were turned into UTC. Times of one zone stay as their clock shows them."""
+    local_days: Plain | None = None
+    """Where several zones were turned into UTC, each cell's day as it is spelled. Times of one zone stay so."""
 
 
 class _Parts(NamedTuple):
@@ -208,4 +208,4 @@ def _plain_times(parts: dict[str, _Parts], iso_days: dict[str, str]) -> Times:
         else:
             moment = datetime.fromisoformat(local)
         plain[cell] = moment.isoformat()
-    return Times("timestamp", plain, in_utc)
+    return Times("timestamp", plain, {cell: iso_days[each.day] for cell, each in parts.items()} if in_utc else None)

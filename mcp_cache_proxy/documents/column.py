@@ -39,8 +39,8 @@ class ColumnType(Struct, frozen=True):
     """Of text that looks like numbers or times: a cell that keeps it text."""
     reason: str = ""
     """What is odd about that cell."""
-    in_utc: bool = False
-    """Whether times of several zones were turned into one."""
+    local_days: dict[str, str] | None = None
+    """Where times of several zones were turned into UTC: each cell's day as it is spelled."""
 
     @property
     def item(self) -> ColumnType:
@@ -123,7 +123,7 @@ def _spelled(distinct: set[str], glance: set[str], declared: Kind | None, decima
                 spellings.check_nothing_is_lost(distinct)
             return ColumnType("integer" if are_whole else "number", gaps | plain)
         if times := spellings.read_times(distinct):
-            return ColumnType(times.kind, gaps | times.plain, in_utc=times.in_utc)
+            return ColumnType(times.kind, gaps | times.plain, local_days=times.local_days)
         _check_for_near_misses(distinct, glance or distinct)
     except Ambiguous as doubt:
         return ColumnType("text", odd_cell=doubt.cell, reason=doubt.reason)

@@ -57,7 +57,7 @@ def resources(document: Document, uris: Mapping[int, str], room: int) -> str:
     return listing("Resources", named, len(uris), room)
 
 
-def contents(document: Document, room: int) -> str:
+def contents(document: Document, room: int, with_tables: bool = True) -> str:
     """An outline of each part, and the tables as SQL knows them."""
     parts = [part for part in document.parts if not isinstance(part, Note)]
     largest = sorted(parts, key=lambda part: -len(part.text))[:_MOST_PARTS]
@@ -69,7 +69,7 @@ def contents(document: Document, room: int) -> str:
         stack(
             *outlines,
             listing("Smaller parts", smaller, len(smaller), room // 3),
-            _tables(document, room),
+            _tables(document, room) if with_tables else "",
             listing(
                 "Binary data",
                 (name if count == 1 else f"{name} ×{count}" for name, count in binary.items()),

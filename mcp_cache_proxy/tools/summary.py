@@ -98,8 +98,9 @@ class Summary:
     def _after_a_miss(self, heading: str, cause: str) -> str:
         def compose(document: Document) -> str:
             advice = f"Do not repeat the call; query the id, as in {self._search_call(suggested_query(document))}"
+            with_tables = "\nTables:\n" not in cause  # SQL's errors list them.
             for room in _OUTLINE_ROOMS:
-                if self._fits(text := stack(heading, cause, outline.contents(document, room), advice)):
+                if self._fits(text := stack(heading, cause, outline.contents(document, room, with_tables), advice)):
                     return text
             return stack(heading, cause)
 

@@ -10,7 +10,7 @@ from mcp_cache_proxy.documents.address import Key
 from mcp_cache_proxy.formats.json.nodes import Node
 from mcp_cache_proxy.formats.json.values import MAP_KEYS
 from mcp_cache_proxy.support.jsontext import dumps
-from mcp_cache_proxy.support.wording import clip
+from mcp_cache_proxy.support.wording import clip, listing, stack
 
 _SAMPLE = 60
 _SAMPLE_BYTES = 60_000
@@ -26,7 +26,7 @@ _KEY_CHARS = 40
 _VALUE_CHARS, _PREVIEW_CHARS = 130, 50
 """A lone value is shown whole up to the first length, and a longer one cut to the second."""
 _ALIKE = 0.7
-_MOST_KEYS = 40
+_MOST_KEYS, _MOST_RECORD_KEYS = 40, 150
 _MAX_DEPTH = 6
 _ROW = ...
 _TYPES = {type(_ROW): "row", str: "str", int: "int", Raw: "num", bool: "bool", type(None): "null"}
@@ -81,7 +81,28 @@ def _length(value: list[Any] | dict[str, Any]) -> int:
 
 def shape_of(node: Node, room: int, tables: Set[tuple[Key, ...]] = frozenset()) -> str:
     """The deepest description that fits. The columns of `tables` are told elsewhere."""
-    value = sample_of(node, 0, tables)
+    value, bulk = sample_of(node, 0, tables), _bulk(node)
+    shape, keys = _fitted(value, room), [str(key) for key, _ in bulk.items()] if bulk else []
+    if not bulk or all(key in shape for key in keys):
+        return shape
+    # Its keys are worth more than the values around it. Links come last.
+    names = (clip(key, _KEY_CHARS) for key in sorted(keys, key=lambda key: key.endswith("url")))
+    return stack(_fitted(value, room // 2), listing(f"Keys of {bulk.address}", names, len(keys), room * 3 // 4, ", "))
+
+
+def _bulk(node: Node) -> Node | None:
+    """The one record that is most of the data, inside an object that wraps it."""
+    if node.kind != b"{" or not 0 < len(node.members) <= _MOST_KEYS:
+        return None
+    largest = node.child(max(node.items(), key=lambda item: len(item[1]))[0])
+    if largest.kind != b"{" or 2 * len(largest.raw) < len(node.raw) or len(node.keys) > _MAX_DEPTH:
+        return None
+    is_record = MAP_KEYS < len(largest.members) <= _MOST_RECORD_KEYS
+    has_scalars = is_record and any(memoryview(raw)[0] not in b"[{" for _, raw in largest.items())
+    return largest if has_scalars else _bulk(largest)
+
+
+def _fitted(value: Any, room: int) -> str:
     described = _describe([value], 1, only=True)
     for depth in range(2, _MAX_DEPTH + 1):
         deeper = _describe([value], depth, only=True)

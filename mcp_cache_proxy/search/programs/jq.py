@@ -12,7 +12,7 @@ from mcp_cache_proxy.formats.json.shape import shape_of
 from mcp_cache_proxy.search.page import MOST_COUNTED, Page, Request
 from mcp_cache_proxy.search.programs.inputs import Input, inputs_of
 from mcp_cache_proxy.search.programs.pitfalls import fitted, pitfalls
-from mcp_cache_proxy.search.programs.values import EMPTY, Outcome, others, page_of, telling
+from mcp_cache_proxy.search.programs.values import Outcome, is_empty, others, page_of, telling
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.wording import clip, stack
 
@@ -67,7 +67,7 @@ def _run(program: str, data: Input) -> Outcome[str]:
         values = list(islice(compiled.input_text(data.json.decode()), MOST_COUNTED))
     except ValueError as error:
         return Outcome(data, [], True, clip(str(error), _CAUSE_CHARS) or "error")
-    return Outcome(data, values, EMPTY.issuperset(values))
+    return Outcome(data, values, all(map(is_empty, values)))
 
 
 @lru_cache(maxsize=1)

@@ -3,14 +3,16 @@
 import difflib
 import json
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from mcp_cache_proxy.documents.address import Key
 from mcp_cache_proxy.documents.cells import EXACT_DIGITS
 from mcp_cache_proxy.documents.schema import why_text
+from mcp_cache_proxy.formats.json.records import jq_path
 from mcp_cache_proxy.search.programs.inputs import Input
-from mcp_cache_proxy.search.programs.values import EMPTY
+from mcp_cache_proxy.search.programs.values import is_empty
 from mcp_cache_proxy.support.jsontext import dumps
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing
@@ -129,14 +131,15 @@ def pitfalls(
         notices += data.table.caveats if data.table else ()
         uses = _uses(fitted(query, data))
         notices += _repeated_keys(uses, data)
-        is_empty = is_jq and EMPTY.issuperset(values)
+        found_nothing = is_jq and all(map(is_empty, values))
+        uses += _shorthand_uses(query) if found_nothing else ()
         for name in dict.fromkeys(use.name for use in uses):
             its = [use for use in uses if use.name == name]
-            if is_empty or any(use.literal or use.is_ordered or use.favours_null for use in its):
+            if found_nothing or any(use.literal or use.is_ordered or use.favours_null for use in its):
                 field = _Field(name, data.value)
                 notices += (_wrong_type(use, field, data) for use in its)
                 notices += (_nulls(use, field, query) for use in its if is_jq)
-                notices.append(_misplaced(its[0], field, query) if is_empty else "")
+                notices.append(_misplaced(its[0], field, query, data) if found_nothing else "")
     if values and not any(notices):
         notices.append(_odd_values(query, used, values))
     return list(filter(None, dict.fromkeys(notices)))
@@ -144,6 +147,11 @@ def pitfalls(
 
 def _uses(query: str) -> list[_Use]:
     return [_Use(found) for found in _USE.finditer(query) if found["name"] or found["quoted"]][:_MOST_FIELDS]
+
+
+def _shorthand_uses(query: str) -> list[_Use]:
+    """jq's `{title}` stands for `{title: .title}`."""
+    return _uses(" ".join(f".{name}" for name in re.findall(r"[{,]\s*+([^\W\d]\w*+)\s*+(?=[,}])", query)))
 
 
 def _unquoted(literal: str) -> str:
@@ -222,10 +230,20 @@ def _nulls(use: _Use, field: _Field, query: str) -> str:
     )
 
 
-def _misplaced(use: _Use, field: _Field, query: str) -> str:
-    if not field.inside or ".." in query or any(key in query for key in field.inside):
+def _misplaced(use: _Use, field: _Field, query: str, data: Input) -> str:
+    if not field.inside or ".." in query or any(key and key in query for key in field.inside):
         return ""
-    return f"The key {use.shown} is only inside {clip(dumps(min(field.inside)), _NAME_CHARS)}."
+    waiting: deque[tuple[tuple[Key, ...], Any]] = deque([((), data.value)])
+    while True:  # The nearest to the root first. The field's values show that there is one.
+        keys, value = waiting.popleft()
+        if type(value) is dict and use.name in value:
+            break
+        members = value.items() if type(value) is dict else enumerate(value)
+        waiting += (((*keys, key), member) for key, member in members if type(member) in (dict, list))
+    holder = next((key for key in reversed(keys) if isinstance(key, str)), "")
+    if holder in query or (isinstance(keys[-1], int) and ".[]" in query):
+        return ""
+    return f"The key {use.shown} is at {clip(jq_path((*keys, use.name)), 2 * _NAME_CHARS)}."
 
 
 def _odd_values(query: str, used: Sequence[Input], values: Sequence[str]) -> str:

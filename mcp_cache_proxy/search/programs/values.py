@@ -1,5 +1,6 @@
 """What jq and JSONPath share: running on each input, and one page of the values."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -24,6 +25,13 @@ class Outcome[T](NamedTuple):
     is_empty: bool
     """Whether it found nothing: it failed, or has no values but such as `null` and `0`."""
     error: str = ""
+
+
+def is_empty(json: str) -> bool:
+    """Also `{"title":null}`, which a program has built and found nothing to put in."""
+    return json in EMPTY or (
+        "null" in json and re.fullmatch(r'(?:[\[\]{},]|null|"(?:[^"\\]|\\.)*+":)++', json) is not None
+    )
 
 
 def telling[T](outcomes: Sequence[Outcome[T]]) -> list[Outcome[T]]:

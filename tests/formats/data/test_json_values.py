@@ -91,3 +91,9 @@ def test_arrays_of_one_length_are_the_columns_of_a_table():
     (table,) = document_of([json.dumps({"place": "Oslo", "hourly": hourly})]).tables
     assert json.loads(table.json())[5] == {"time": "2026-03-02T05:00", "heat": 2.5}
     assert str(table.address_of(5)) == "$.hourly.time[5]"
+
+
+def test_the_outline_names_the_keys_of_a_wrapped_record():
+    record = {f"field_{number}": {"url": "https://shop.test/" + "a" * 90} for number in range(45)} | {"title": "Tea"}
+    outline = document_of([json.dumps({"action": "opened", "order": record})]).main.outline(680)
+    assert "Keys of $.order: field_0, field_1," in outline

@@ -37,7 +37,6 @@ _HINTS = (
         r"Could not convert string|(?:compare|matches).*VARCHAR",
         "try_cast(replace(x, ',', '') as double) reads text as a number, and is NULL where it is none.",
     ),
-    (r"Referenced column", "A name takes \"double quotes\", and a string 'single' ones."),
 )
 """For DuckDB's messages, the first that fits."""
 _NEEDS_TEXT = r"No function matches.*\b(?:DATE|TIME|TIMESTAMP|BIGINT|DOUBLE)\b(?s:.*)VARCHAR"
@@ -84,6 +83,7 @@ class _Run:
         self._tables: dict[tuple[str, ...], Table] = {}
         self._columns: dict[Table, list[int]] = {}
         """Those that it reads."""
+        self._guess = ""
 
     def page(self, text: str) -> Page:
         try:
@@ -104,23 +104,30 @@ class _Run:
         except duckdb.OutOfMemoryException:
             raise MemoryError from None
         except (duckdb.Error, OverflowError) as error:
-            raise UserError(self._explained(error)) from None
+            raise UserError(self._explained(error, text)) from None
         notices = Notices(statement)
         found = (
             notice
             for path, table in self._tables.items()
             for notice in notices.about(".".join(path), table, self._columns[table])
         )
-        page.advice = stack(page.advice, self._beside_t(), *_first_of(found))
+        page.advice = stack(page.advice, self._guess, self._beside_t(), *_first_of(found))
         return page
 
     def _load(self, statement: Statement) -> None:
+        unknown = []
         for path in statement.tables:
             if (table := self._table(path)) is not None:
                 self._tables[path] = table
             elif len(path) > 1 or path[0] not in statement.own_tables:
-                cause = self._missing.get(path[0]) or f"There is no table {clip('.'.join(path), _NAME_CHARS)}."
+                unknown.append(path)
+        for path in unknown:
+            own, shown = self._catalogs[""], clip(".".join(path), _NAME_CHARS)
+            meant = own.meant_by(path[0]) if len(path) == 1 == len(unknown) else None
+            if not meant or (table := own.table(meant)) is None or table in self._tables.values():
+                cause = self._missing.get(path[0]) or f"There is no table {shown}."
                 raise UserError(f"{cause}\n{listing_of(self._catalogs)}")
+            self._tables[path], self._guess = table, f"{shown} was taken for {meant}."
         needs_all = statement.reads_unnamed_columns
         for table in self._tables.values():
             named = (at for at, name in enumerate(table.names) if needs_all or name.lower() in statement.names)
@@ -210,8 +217,10 @@ class _Run:
             return "A time or a number taken as text is spelled like 2026-03-02 09:30:00 and 12.5."
         return ""
 
-    def _explained(self, error: Exception) -> str:
+    def _explained(self, error: Exception, text: str) -> str:
         hint = next((hint for pattern, hint in _HINTS if re.search(pattern, str(error).partition("\n")[0])), "")
+        if (column := re.search(r'Referenced column ("[^"]++")', str(error))) and column[1] in text:
+            hint = "A name takes \"double quotes\", and a string 'single' ones."
         odd = (
             why_text(table, at) for table, columns in self._columns.items() for at in columns if table.type(at).odd_cell
         )

@@ -1,5 +1,6 @@
 """The names by which a statement knows the tables of stored results."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from mcp_cache_proxy.documents.document import Document
@@ -8,6 +9,8 @@ from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.support.wording import stack
 
 _LISTING_CHARS = 1500
+_NO_GUESS = r"t\d++|controls|(?:resp|sqlite|duckdb|pg)_.*|.*[./].*"
+"""Names that mean something else: another table, a database's own catalogue, or a file."""
 
 
 class _Lines(Table):
@@ -35,6 +38,15 @@ class Catalog:
         if name not in self.named and (table := self._made(name)) is not None:
             self.named[name] = table
         return self.named.get(name)
+
+    def meant_by(self, name: str) -> str | None:
+        """The table that a made-up name evidently stands for: the only one, or the only one with that title."""
+        if re.fullmatch(_NO_GUESS, name):
+            return None
+        if len(self.tables) == 1:
+            return "t"
+        titled = [n for n, table in enumerate(self.tables, 1) if table.title.lower().rpartition(".")[2] == name]
+        return f"t{titled[0]}" if len(titled) == 1 else None
 
     def every_table(self) -> Iterable[tuple[str, Table]]:
         names = [*(f"t{number}" for number in range(1, len(self.tables) + 1)), "controls", "lines"]

@@ -129,7 +129,7 @@ def _sql_type(column: ColumnType) -> str:
             return f"{_sql_type(column.item)}[]"
         case "map":
             return f"MAP(VARCHAR, {_sql_type(column.item)})"
-    return "TIMESTAMPTZ" if column.in_utc else _SQL_TYPES.get(column.kind, column.kind.upper())
+    return "TIMESTAMPTZ" if column.local_days else _SQL_TYPES.get(column.kind, column.kind.upper())
 
 
 def _converter(column: ColumnType) -> Callable[[Any], Any] | None:

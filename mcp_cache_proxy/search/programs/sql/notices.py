@@ -8,9 +8,10 @@ from mcp_cache_proxy.documents.schema import left_out_of, odd_text, sql_name, wh
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.search.programs.sql.statement import Statement
 from mcp_cache_proxy.support.units import plural
-from mcp_cache_proxy.support.wording import one_line
+from mcp_cache_proxy.support.wording import listing, one_line
 
 _SHOWN_CHARS = 60
+_UNIT_CHARS = {"day": len("2026-03-02"), "month": len("2026-03"), "year": len("2026")}
 _FEW_VALUES = 8
 """A column with no more is a category, such as a level or a status: its values are worth listing."""
 _CASTS_TO_A_NUMBER = re.compile(r"[-+]?[0-9]*+\.?[0-9]*+(?:[eE][-+]?[0-9]++)?")
@@ -21,7 +22,7 @@ class Notices:
     def __init__(self, statement: Statement) -> None:
         self._names, self._equalities = statement.names, list(statement.equalities())
         self._compared = statement.ranked_names() | {name for name, _, is_string in self._equalities if not is_string}
-        self._computed, self._cast = statement.computed_names(), statement.names_tried_as_numbers()
+        self._time_units, self._cast = statement.time_units, statement.names_tried_as_numbers()
         self._tested_for_null = statement.names_tested_for_null()
 
     def about(self, name: str, table: Table, columns: list[int]) -> Iterator[str]:
@@ -39,8 +40,8 @@ class Notices:
                     yield f"By all its cells, {shown} is {found.kind}, where the sample had {expected.kind}."
                 if found.odd_cell and (is_other or path[-1].lower() in self._compared):
                     yield why_text(table, column) or odd_text(shown, found.odd_cell, found.reason)
-                if found.in_utc and path[-1].lower() in self._computed:
-                    yield f"{shown} has several time zones, so it is compared and taken apart in UTC."
+                if found.local_days:
+                    yield _moved_by_utc(shown, found, self._time_units(path[-1].lower()))
             others = table.namesakes(column) if name.lower() in self._names else []
             if others and self._names.isdisjoint(map(str.lower, others)):
                 first, second = (one_line(sql_name(each), _SHOWN_CHARS) for each in (name, others[0]))
@@ -66,6 +67,19 @@ class Notices:
             yield gap and f"Some cells of {shown} are the text '{gap}', which is not null."
         if constants := [constant for other, constant, is_string in self._equalities if other == name and is_string]:
             yield from _near_misses(table, column, shown, constants)
+
+
+def _moved_by_utc(name: str, found: ColumnType, units: set[str]) -> str:
+    """Only where a time falls in another year, month or day than it is spelled with, as far as that is asked."""
+    if "clock" in units:
+        return f"{name} has several time zones, so it is compared and taken apart in UTC."
+
+    def as_asked(day: str) -> list[object]:
+        return [day[: _UNIT_CHARS[unit]] if unit in _UNIT_CHARS else day < unit for unit in units]
+
+    days = (found.local_days or {}).items() if units else ()
+    moved = [cell for cell, day in days if as_asked(day) != as_asked(str(found.plain[cell])[: len(day)])]
+    return listing(f"{name} is taken in UTC, where these count for another day", moved, len(moved), 2 * _SHOWN_CHARS)
 
 
 def _lost_in_a_cast(table: Table, column: int, name: str) -> str:

@@ -1,5 +1,6 @@
 """What a statement reads and how, from DuckDB's own syntax tree."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,11 @@ _TABLE_FUNCTIONS = frozenset(("unnest", "range", "generate_series", "repeat", "j
 _RANKING_FUNCTIONS = frozenset(
     "min max arg_min arg_max argmin argmax min_by max_by median quantile quantile_disc least greatest".split()  # noqa: SIM905
 )
+_TIME_UNITS = {
+    "year": r"(?i:year)|%Y",
+    "month": r"(?i:month|monthname|quarter)|%Y-%m|%m",
+    "day": r"(?i:date|day\w*|week\w*|isodow)|%Y-%m-%d",
+}
 _EQUALITIES = ("COMPARE_EQUAL", "COMPARE_NOTEQUAL", "COMPARE_IN", "COMPARE_NOT_IN")
 
 
@@ -81,12 +87,15 @@ class Statement:
                     ranked += _selected(order["expression"], node.get("select_list", []))
         return {_column(node) for node in ranked} - {""}
 
-    def computed_names(self) -> set[str]:
-        """Of the columns that go into a function, a cast or a comparison."""
+    def time_units(self, name: str) -> set[str]:
+        """To what a column of times is taken in each function, cast or comparison: year, month, day or clock.
+
+        A date that it is compared with stands for itself.
+        """
         computing = ("FUNCTION", "CAST", "COMPARISON", "BETWEEN")
         nodes = (node for node in self._nodes if node.get("class") in computing)
-        operands = (each for node in nodes if _function(node) not in _RANKING_FUNCTIONS for each in _operands(node))
-        return set(map(_column, operands))
+        uses = (node for node in nodes if _function(node) not in _RANKING_FUNCTIONS | {"count"})
+        return {unit for node in uses if name in map(_column, _operands(node)) for unit in _time_units(node)}
 
     def names_tested_for_null(self) -> set[str]:
         tests = self._of_type("OPERATOR_IS_NULL") + self._of_type("OPERATOR_IS_NOT_NULL")
@@ -156,3 +165,11 @@ def _selected(order: Json, items: list[Json]) -> list[Json]:
         return items
     meant = order.get("literal", {}).get("text") or _column(order)
     return [item for number, item in enumerate(items, 1) if meant and meant in (str(number), item["alias"].lower())]
+
+
+def _time_units(node: Json) -> Iterator[str]:
+    """By the function's name, the type of the cast, or each constant: `'month'`, `'%Y'`, `'2026-01-01'`."""
+    constants = [str(each["literal"].get("text", "")) for each in _walk(node) if "literal" in each]
+    for word in constants or [_function(node) or str(node.get("type_expr", {}).get("type_name", "")).lower()]:
+        otherwise = word if re.fullmatch(r"\d{4}-\d\d-\d\d", word) else "clock"
+        yield next((unit for unit, pattern in _TIME_UNITS.items() if re.fullmatch(pattern, word)), otherwise)

@@ -97,7 +97,7 @@ def test_a_long_cell_is_cut_with_a_mark_and_spares_its_neighbours():
     ("statement", "cause"),
     [
         ("select stat from t", '"stat" not found'),
-        ("select * from orders", "There is no table orders"),
+        ("select * from t, orders", "There is no table orders"),
         ("select * from t2", "There is no table t2"),
         ("select * from controls", "There is no table controls"),
         ("select * from sqlite_master", "There is no table"),

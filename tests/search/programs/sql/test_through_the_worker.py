@@ -95,7 +95,7 @@ def test_no_connection_is_made(stored):
         "pragma enable_profiling",
         "commit",
         "from loaded_0",
-        "from relation",
+        "from t, relation",
     ],
 )
 def test_nothing_lasts_and_nothing_of_ours_shows(stored, statement):
