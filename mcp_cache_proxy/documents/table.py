@@ -148,9 +148,12 @@ class Records(Table):
         key = self._keys[column]
         return [record.get(key) for record in self._records]
 
+    def _every_row(self) -> Sequence[Buffer]:
+        return self.rows
+
     @cached_property
     def _decoded(self) -> list[Any]:
-        array = b"[%b]" % b",".join(self.rows)
+        array = b"[%b]" % b",".join(self._every_row())
         try:
             return _decode(array)
         except ValueError, RecursionError:  # A number of thousands of digits, or as many levels.

@@ -25,7 +25,8 @@ def exercise(text):
             if (data := part.data()) is not None:
                 json.loads(bytes(data))
     for table in document.tables:
-        assert len(json.loads(table.json())) == len(table.rows) or not table.names
+        with contextlib.suppress(UserError):  # Long YAML has its tables before it is known to parse.
+            assert len(json.loads(table.json())) == len(table.rows) or not table.names
     searcher = Searcher(document, Workers())
     for request in (
         Request("disputed chargebacks", "text"),

@@ -38,6 +38,7 @@ MANY = {
     "Python calls": lambda n: "[" + "{'a': datetime.date(2026, 1, 2), 'b': f(g('x'))}, " * n + "{}]",
     "YAML documents": lambda n: "---\nkind: Pod\nmetadata:\n  name: a\n" * n,
     "YAML keys": lambda n: "".join(f"k{at}:\n  a: 1\n" for at in range(n)),
+    "a field a line": lambda n: "".join(f"Title: page {at}\nURL: http://shop.test/{at}\n\n" for at in range(n)),
     "requests": lambda n: "".join(f"{at}. [GET] http://shop.test/{at} => [200] OK\n" for at in range(n)),
     "console": lambda n: "[LOG] cart loaded @ http://shop.test/app.js:2\n[ERROR] no cart @ http://shop.test/:9\n" * n,
     "files": lambda n: "\n---\n".join(f"a/{at}.txt:\nwords\n" for at in range(n)),

@@ -28,8 +28,13 @@ class Converted(Records):
         """`glance` gives the sample, where `convert` can only give all rows, or may fail."""
         every_row = cache(lambda: convert(range(count)))
         super().__init__(Lazy(count, lambda row: every_row()[row]), names, **details)
+        self._converted = every_row
         self._sampled = range(0, count, chars // SAMPLE_CHARS or 1)
         self._glance = glance or (convert if len(self._sampled) < count else None)
+
+    def _every_row(self) -> Sequence[Buffer]:
+        """As the parser found them, even where the count that was made without it is off."""
+        return self._converted()
 
     @cached_property
     def sample(self) -> Table:
