@@ -131,7 +131,7 @@ def test_find_is_added_to_a_copy_and_never_replaces_the_tools_own():
 @pytest.mark.parametrize(
     "options",
     [{"client": "nobody"}, {"max_tokens": 0}, {"chunk_chars": -1}, {"tools": "some"}, {"store_url": "http://a"}],
-    ids=["small", "task", "empty"],
+    ids=str,
 )
 def test_a_wrong_option_is_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):

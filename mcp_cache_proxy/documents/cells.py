@@ -120,6 +120,9 @@ def read_numbers(cells: Collection[str], decimal_comma: bool) -> tuple[bool, Pla
 
 def check_nothing_is_lost(numbers: Collection[str]) -> None:
     """Raises Ambiguous where these distinct cells differ in a way that their values do not."""
+    # A program that writes exponents puts one digit before the point, or gives the exponent a sign.
+    if "e" in (joined := "\n".join(numbers).lower()) and (code := re.search(r"(?m)^[0-9]{2,}+e[0-9]++$", joined)):
+        raise Ambiguous(next(cell for cell in numbers if cell.lower() == code[0]), "looks like a code")
     # Only a padded or a very long number can share its value with another. 5 beside 5.0 does no harm.
     lengths = {len(cell.partition(".")[2]) for cell in numbers}
     if len(lengths) == 1 and max(map(len, numbers)) <= EXACT_DIGITS:

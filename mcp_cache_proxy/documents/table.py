@@ -36,6 +36,8 @@ class Details(TypedDict, total=False):
     """Which rows may have been misread, in sentences: `line 7 has 5 cells for 4 columns.`"""
     types: Mapping[str, Kind]
     """What the format knows: a `text` column stays text, and any other kind is for a column without values."""
+    split_off: Mapping[str, str]
+    """For a column that seems to hold all of a row's text, the one that has the rest."""
     decimal_comma: bool
     """Whether the table is known to write 1.234,5."""
 
@@ -51,6 +53,7 @@ class Table:
         self._given_names, self.rows, self._details = names, rows, details
         self.title, self.address_of = details.get("title", ""), details.get("address_of")
         self.left_out, self.caveats = details.get("left_out", ()), details.get("caveats", ())
+        self.split_off = details.get("split_off", {})
         self._types: dict[int, ColumnType] = {}
 
     @cached_property

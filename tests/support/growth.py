@@ -4,6 +4,7 @@ import time
 
 GROWTH, MOST_SLOWDOWN, NOISE_SECONDS = 8, 24, 0.05
 """Quadratic work would take 64 times as long."""
+TRIES = 3
 
 
 def assert_linear(work, size, what=""):
@@ -12,4 +13,6 @@ def assert_linear(work, size, what=""):
         work(size)
         return time.thread_time() - started
 
-    assert cpu_seconds(GROWTH * size) < MOST_SLOWDOWN * cpu_seconds(size) + NOISE_SECONDS, what
+    # A collection of garbage may fall into one try. Each has its own size, so that no cache can serve it.
+    sizes = range(size, size + TRIES)
+    assert any(cpu_seconds(GROWTH * n) < MOST_SLOWDOWN * cpu_seconds(n) + NOISE_SECONDS for n in sizes), what

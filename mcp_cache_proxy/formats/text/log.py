@@ -74,11 +74,18 @@ class Log(Sectioned):
             Lazy(len(self._starts) - 1, row),
             address_of=lambda number: self._stretch(number, number).address,
             types={"level": "text", "message": "text", "source": "text", "url": "text", "time": "timestamp"},
+            split_off={"message": "source"} if "source" in fields else {},
         )
         return [table]
 
     def parse(self, entry: str) -> Entry:
-        return entry_of(entry)
+        return entry_of(entry, self._is_level_usual)
+
+    @cached_property
+    def _is_level_usual(self) -> bool:
+        entries = [entry_of(line) for line in spread_lines(self.text) if not line[0].isspace()]
+        stamped = [entry for entry in entries if entry.time] or entries
+        return sum(entry.level is not None for entry in stamped) > _USUAL_SHARE * len(stamped)
 
     def entry_start(self) -> str:
         """A pattern for the line feed before an entry."""

@@ -65,7 +65,8 @@ def time_in(text: str, start: int = 0) -> re.Match[str] | None:
     return _TIME.search(text, start, line_end if line_end >= 0 else start + _STAMP_CHARS)
 
 
-def entry_of(text: str) -> Entry:
+def entry_of(text: str, is_level_usual: bool = True) -> Entry:
+    """Where levels are not usual, one that stands bare after other words is a word of the message."""
     text = text.rstrip()
     if glog := _GLOG.match(text):
         return Entry(glog["time"], _SHORT_LEVELS[glog["letter"]], text[glog.end() :])
@@ -75,11 +76,17 @@ def entry_of(text: str) -> Entry:
     if "\n" in text and leads:
         text = _DETAIL.sub("\n", text)
     spelled = time[0] if time else None
-    if level := _LEVEL.match(text, rest):
+    level = _LEVEL.match(text, rest)
+    if level and (is_level_usual or not _is_among_words(level)):
         name = level[level.lastindex or 0].upper()
         source = (level["source"] or "").replace(spelled or "", "").strip(" \t-|")
         return Entry(spelled, _SHORT_LEVELS.get(name, name), text[level.end() :], source or None)
     return Entry(spelled, None, text[rest:].lstrip('] "') if rest else text)
+
+
+def _is_among_words(level: re.Match[str]) -> bool:
+    last_word = (level["source"] or "").rstrip().rpartition(" ")[2]
+    return last_word.isalnum() and level[0].rstrip().endswith(f" {level['upper']}")
 
 
 def console_entry_of(text: str) -> Entry:

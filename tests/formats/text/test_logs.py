@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.formats.text.reading import outline, read, rows
+from tests.support.wire import cli
 
 MESSAGES = ["paid order {}", "user typed ERROR {} times", "retry at 09:00:{}", "lost {}\n  at pay (shop.js:1)"]
 LOGGERS = {
@@ -134,3 +135,19 @@ def test_a_day_counts_however_it_is_spelled(spelling):
     text = "".join(f"{time} INFO job {number}\n" for number, time in enumerate(times))
     for span in ("2026-03-05 13:00..2026-03-05 14:00", f"{times[24]}..{times[25]}"):
         assert read(text, span) == [f"{times[24]} INFO job 24\n{times[25]} INFO job 25"]
+
+
+def test_a_word_of_a_message_is_no_level_in_a_log_without_levels():
+    line = "2026-03-02 10:00:00 user {} saw {} page\n".format
+    text = "".join(line(n, "ERROR" if n == 7 else "the") for n in range(40)) + "2026-03-02 10:00:01 db ERROR: down\n"
+    assert [(row["level"], row["message"]) for row in rows(text) if row["level"]] == [("ERROR", "down")]
+
+
+def test_a_search_of_messages_says_what_is_in_their_source(tmp_path):
+    (file := tmp_path / "a.log").write_text(written(LOGGERS["python"]))
+
+    def reply(pattern):
+        return cli("query", file, f"sql: select count(*) from t where message like '{pattern}'").stdout.decode()
+
+    assert "'shop.pay' is also in the column source, in 200 rows." in reply("%shop.pay%")
+    assert "source" not in reply("%paid%")

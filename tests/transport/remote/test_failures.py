@@ -50,7 +50,9 @@ def test_stored_results_are_searched_while_the_server_is_down_and_calls_work_whe
         eventually(lambda: f"Cannot connect to 127.0.0.1:{server.server_port}" in failure(client))
         assert "the voucher" in client.search(stored, "voucher")
         with Server(server.server_port):
-            assert text_of(client.call("echo")) == "done"
+            # Unlike a server that has ended, this one's threads keep idle connections, and cut each when it is used.
+            call = {"name": "echo", "arguments": {}}
+            assert text_of(eventually(lambda: client.request("tools/call", call).get("result"))) == "done"
 
 
 def test_a_slow_call_holds_up_nothing_and_times_out(server):

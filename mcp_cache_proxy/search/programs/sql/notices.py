@@ -23,7 +23,7 @@ class Notices:
         self._names, self._equalities = statement.names, list(statement.equalities())
         self._compared = statement.ranked_names() | {name for name, _, is_string in self._equalities if not is_string}
         self._time_units, self._cast = statement.time_units, statement.names_tried_as_numbers()
-        self._tested_for_null = statement.names_tested_for_null()
+        self._tested_for_null, self._searches = statement.names_tested_for_null(), list(statement.searches())
 
     def about(self, name: str, table: Table, columns: list[int]) -> Iterator[str]:
         """`columns` are those that the statement read."""
@@ -65,6 +65,10 @@ class Notices:
         if name in self._tested_for_null:
             gap = next((gap for gap in _WRITTEN_GAPS if gap in table.cells(column)), "")
             yield gap and f"Some cells of {shown} are the text '{gap}', which is not null."
+        if (rest := table.split_off.get(name)) and rest not in self._names:
+            for word in (word for searched, word in self._searches if searched == name):
+                if count := sum(word in (cell or "").lower() for cell in table.cells(table.names.index(rest))):
+                    yield f"'{word[:_SHOWN_CHARS]}' is also in the column {rest}, in {plural(count, 'row')}."
         if constants := [constant for other, constant, is_string in self._equalities if other == name and is_string]:
             yield from _near_misses(table, column, shown, constants)
 

@@ -14,6 +14,7 @@ _TABLE_FUNCTIONS = frozenset(("unnest", "range", "generate_series", "repeat", "j
 _RANKING_FUNCTIONS = frozenset(
     "min max arg_min arg_max argmin argmax min_by max_by median quantile quantile_disc least greatest".split()  # noqa: SIM905
 )
+_SEARCHING_FUNCTIONS = ("~~", "~~*", "contains", "regexp_matches")
 _TIME_UNITS = {
     "year": r"(?i:year)|%Y",
     "month": r"(?i:month|monthname|quarter)|%Y-%m|%m",
@@ -112,6 +113,14 @@ class Statement:
             for name in filter(None, map(_column, operands)):
                 for literal in (operand["literal"] for operand in operands if "literal" in operand):
                     yield name, literal.get("text", ""), literal["kind"] == "STRING"
+
+    def searches(self) -> Iterator[tuple[str, str]]:
+        """Each column that is searched by LIKE or its kin, with the longest word of the pattern."""
+        for node in (node for node in self._nodes if _function(node) in _SEARCHING_FUNCTIONS):
+            operands = _operands(node)
+            patterns = " ".join(str(each["literal"].get("text", "")) for each in operands if "literal" in each)
+            if operands and (words := re.findall(r"[\w.@/-]+", patterns)):
+                yield _column(operands[0]), max(words, key=len).lower()
 
     @property
     def _last_names(self) -> set[str]:
