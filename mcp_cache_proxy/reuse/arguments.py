@@ -11,17 +11,33 @@ from mcp_cache_proxy.support.jsontext import Json
 
 _URL_NAME = re.compile(r"(?:.* )?(?:url|uri|href|link)s?")
 _SECRET_NAME = re.compile(
-    r"\b(?:o?auth|authori[sz]ation|authentication|bearer|jwt|key|otp|pass|pat|pin|pwd|sid|sig|login)\b"
-    r"|token\b|secret|passw|passphrase|cookie|credential|sess(?:ion|id)|signature|(?:api|access|private)key"
+    r"""
+    # Whole words, since each is also a piece of harmless ones.
+    \b (?: o?auth | authori[sz]ation | authentication | bearer | jwt | key | otp | pass | pat | pin | pwd | sid | sig
+         | login ) \b
+    | token\b | secret | passw | passphrase | cookie | credential | sess(?:ion|id) | signature
+    | (?: api | access | private ) key
+    """,
+    re.VERBOSE,
 )
 _SECRET_VALUE = re.compile(
-    r"(?i:\b(?:bearer +\S|authorization:|cookie:)|^basic +\S+$)|://[^/\s@]+@|\beyJ[\w-]{8,}\.|\b(?:sk-|gh[pos]_)\w"
+    r"""
+      (?i: \b (?: bearer [ ]+ \S | authorization: | cookie: ) | ^ basic [ ]+ \S+ $ )  # A header, or its value.
+    | :// [^/\s@]+ @                                                                  # A user in a URL.
+    | \b eyJ [\w-]{8,} \.                                                             # A JSON Web Token.
+    | \b (?: sk- | gh[pos]_ ) \w                                                      # A well-known kind of key.
+    """,
+    re.VERBOSE,
 )
 _PARAMETER = re.compile(r"[?&;#]([^?&;#=\s]{1,60})=")
 _PLAIN_HEADER = re.compile(r"accept.*|user agent|content type|referer|cache control")
 _PER_CALL_META = re.compile(
-    r"progressToken|traceparent|tracestate|baggage|io\.modelcontextprotocol/(?:logLevel|clientInfo)"
-    r"|(?:claudecode/|vscode\.|x-codex-).*|(?i:.*(?:tool.?use|call|request|turn|thread|message|trace).?id)"
+    r"""
+      progressToken | traceparent | tracestate | baggage | io\.modelcontextprotocol/ (?: logLevel | clientInfo )
+    | (?: claudecode/ | vscode\. | x-codex- ) .*                                       # What one client adds.
+    | (?i: .* (?: tool.?use | call | request | turn | thread | message | trace ) .? id )
+    """,
+    re.VERBOSE,
 )
 
 
@@ -43,10 +59,10 @@ class KeyedArguments:
         if not self.urls:  # Such a value may be a search term, so the key has it as it stands.
             texts = (value for value in given.values() if isinstance(value, str))
             self.urls = [urls.normalise(text) for text in texts if urls.is_web_url(text)]
-        count = len(self.urls)
+        url_count = len(self.urls)
         steady = {name: value for name, value in meta.items() if not _PER_CALL_META.fullmatch(name)}
         self._canonical.append(self._visit(steady, ""))
-        del self.urls[count:]
+        del self.urls[url_count:]  # The call is not about those in its `_meta`.
         self.method = str(given.get("method") or "GET").upper()
 
     def key(self, *context: str) -> str:

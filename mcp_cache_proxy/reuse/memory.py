@@ -16,7 +16,6 @@ class Memory:
         self.discarded: list[str] = []
         """Ids in the store that only this run knew, and no longer needs."""
         self._failures: dict[str, Failure] = {}
-        self._sizes: dict[str, int] = {}
         self._bytes = 0
 
     def get(self, key: str) -> Answer | None:
@@ -26,9 +25,8 @@ class Memory:
 
     def put(self, answer: Answer) -> None:
         self.remove(answer.key)
-        size = len(answer.result or b"")
-        self.answers[answer.key], self._sizes[answer.key] = answer, size if size <= LARGE_BYTES else 0
-        self._bytes += self._sizes[answer.key]
+        self.answers[answer.key] = answer
+        self._bytes += _lasting_bytes(answer)
         while len(self.answers) > MAX_ENTRIES or self._bytes > MAX_BYTES:
             self.remove(next(iter(self.answers)))
 
@@ -43,7 +41,7 @@ class Memory:
 
     def remove(self, key: str) -> None:
         if answer := self.answers.pop(key, None):
-            self._bytes -= self._sizes.pop(key)
+            self._bytes -= _lasting_bytes(answer)
             self._discard(answer)
 
     def failure(self, key: str, stamp: str, now: float) -> Failure | None:
@@ -73,3 +71,9 @@ class Memory:
     def _discard(self, answer: Answer) -> None:
         if answer.stored_id and not answer.shared:
             self.discarded.append(answer.stored_id)
+
+
+def _lasting_bytes(answer: Answer) -> int:
+    """A large result never counts, so this stays the same when it leaves memory."""
+    size = len(answer.result or b"")
+    return size if size <= LARGE_BYTES else 0

@@ -14,13 +14,20 @@ MIN_BODY_BYTES = 500
 MAX_RESULT_BYTES = 50_000_000
 
 _HEAD_CHARS = 300
-_BAD = r"(?:401|403|429|5\d\d)"
-_STATUS_NAME = re.compile(r"(?i)(?:http|response|error)?_?status(?:_?code)?|http_?code")
+_HEAD_BLOCKS = 3
+"""A failure is looked for at the start of the first blocks only."""
+_BAD_STATUS = r"(?:401|403|429|5\d\d)"
+_STATUS_NAME = re.compile(r"(?ix) (?: http | response | error )? _? status (?: _?code )? | http_?code")
 _WRAPPERS = ("response", "result", "metadata", "meta", "data", "error")
-_STATUS_LINE = re.compile(rf"(?i)\W*(?:HTTP(?:/[\d.]+)?|(?:http )?status(?:[ _]?code)?)[ :=]+{_BAD}\b")
+_STATUS_LINE = re.compile(
+    rf"(?ix) \W* (?: HTTP (?:/[\d.]+)? | (?:http[ ])? status (?:[ _]?code)? ) [ :=]+ {_BAD_STATUS} \b"
+)
 _STATUS_MENTION = re.compile(
-    rf"(?i)\b(?:HTTP(?:/[\d.]+)?|status(?:[ _]?code)?|error)\W{{1,4}}{_BAD}\b"
-    rf"|\b{_BAD}\W{{1,3}}(?:unauthori|forbidden|too many|internal server|bad gateway|service unavail|gateway time)"
+    rf"""(?ix)
+      \b (?: HTTP (?:/[\d.]+)? | status (?:[ _]?code)? | error ) \W{{1,4}} {_BAD_STATUS} \b
+    | \b {_BAD_STATUS} \W{{1,3}}  # And the start of its reason phrase:
+      (?: unauthori | forbidden | too[ ]many | internal[ ]server | bad[ ]gateway | service[ ]unavail | gateway[ ]time )
+    """
 )
 
 
@@ -47,9 +54,10 @@ def judge(line: jsontext.Buffer) -> tuple[Reusability, str]:
         result = Result(reply.result)
     except ValueError:
         return Reusability.PASS, ""
-    heads = [text[:_HEAD_CHARS] for text in result.block_texts[:3]]
+    texts = result.block_texts[:_HEAD_BLOCKS]
+    heads = [text[:_HEAD_CHARS] for text in texts]
     objects = [fields.get("structuredContent", b""), fields.get("_meta", b""), reply.result]
-    objects += [text.encode() for text in result.block_texts[:3] if text[:50].lstrip().startswith("{")]
+    objects += [text.encode() for text in texts if text[:50].lstrip().startswith("{")]
     if result.is_error or any(map(_reports_failure, objects)) or any(map(_STATUS_LINE.match, heads)):
         return Reusability.FAILED, heads[0] if heads else ""
     # A page about a status reads like one that reports it. Neither is kept, and neither starts a back-off.
@@ -59,7 +67,7 @@ def judge(line: jsontext.Buffer) -> tuple[Reusability, str]:
 
 def _reports_failure(data: jsontext.Buffer, depth: int = 2) -> bool:
     for name, value in fields_of(data).items():
-        if _STATUS_NAME.fullmatch(name) and re.match(rf'"?{_BAD}\b'.encode(), value):
+        if _STATUS_NAME.fullmatch(name) and re.match(rf'"?{_BAD_STATUS}\b'.encode(), value):
             return True
         if depth and name in _WRAPPERS and _reports_failure(value, depth - 1):
             return True
@@ -67,7 +75,7 @@ def _reports_failure(data: jsontext.Buffer, depth: int = 2) -> bool:
 
 
 def _is_short(result: Result) -> bool:
-    if result.size_bytes > 20 * MIN_BODY_BYTES:
+    if result.size_bytes > 20 * MIN_BODY_BYTES:  # Too much to be only the wrapping of a short body.
         return False
     media = (block.get("data") or dig(block, "resource", "blob") or "" for block in result.blocks)
     return sum(len(str(part).encode()) for part in (*result.texts, *media)) < MIN_BODY_BYTES

@@ -6,7 +6,18 @@ from urllib.parse import urlsplit
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
-_WEB_URL = re.compile(r"(?ai)(https?)://([^/?#\\\s]*@)?([^/?#\\\s]+)((?:/[^?#]*)?)(?:\?([^#]*))?(#.*)?")
+_WEB_URL = re.compile(
+    r"""(?aix)
+    (?P<scheme> https? ) ://
+    (?P<user> [^/?#\\\s]* @ )?
+    (?P<host> [^/?#\\\s]+ )
+    (?P<path> (?: / [^?#]* )? )
+    (?: \? (?P<query> [^#]* ) )?
+    (?P<fragment> \# .* )?
+    """
+)
+_HOST = re.compile(r"(?ax) (?: (?P<name> [\w.-]+ ) | \[ (?P<ipv6> [0-9a-f:.]+ ) \] ) (?: : (?P<port> \d{1,5} ) )?")
+_MAX_PORT = 65535
 _TRACKER = re.compile(r"(?:utm_\w*|fbclid|gclid|mc_cid|mc_eid)(?:=[^;]*)?")  # Some sites also split at ";".
 
 
@@ -27,10 +38,10 @@ def normalise(url: str) -> str:
 
 def parse_host(text: str) -> tuple[str, int | None]:
     """The name and port in a `--revalidate` value. Raises ValueError."""
-    found = re.fullmatch(r"(?a)(?:([\w.-]+)|\[([0-9a-f:.]+)\])(?::(\d{1,5}))?", text.lower())
-    if not found or int(found[3] or 0) > 65535:
+    found = _HOST.fullmatch(text.lower())
+    if not found or int(found["port"] or 0) > _MAX_PORT:
         raise ValueError("give one host, such as docs.example.com or localhost:8080, without scheme, path or wildcard")
-    return found[1] or found[2], int(found[3]) if found[3] else None
+    return found["name"] or found["ipv6"], int(found["port"]) if found["port"] else None
 
 
 class Hosts:
