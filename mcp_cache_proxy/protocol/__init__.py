@@ -1,1 +1,1 @@
-"""The protocol without I/O: lines go in, actions come out."""
+"""MCP's messages, tool lists and results: reading and changing them, without I/O."""

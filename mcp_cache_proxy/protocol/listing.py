@@ -9,6 +9,9 @@ from mcp_cache_proxy.protocol.messages import dig, fields_of, is_marked
 from mcp_cache_proxy.support import jsontext
 from mcp_cache_proxy.support.jsontext import Json
 
+MAX_PAGES = 100
+"""Ends a list whose cursors go round in a circle."""
+
 _OPENING_KEYWORDS = ("additionalProperties", "unevaluatedProperties", "patternProperties")
 _COMBINING_KEYWORDS = ("allOf", "anyOf", "oneOf")
 
@@ -53,6 +56,7 @@ def describe(definition: Raw, exempt_globs: Iterable[str]) -> Tool:
     max_chars = dig(meta, "anthropic/maxResultSizeChars")
     parts = _parts_of(schema) if isinstance(schema, dict) else []
     declared = [part["properties"] for part in parts if isinstance(part.get("properties"), dict)]
+    may_hide = any(_may_hide_arguments(part, is_root=part is schema) for part in parts)
     return Tool(
         name=str(name),
         exempt=bool(has_app) or matches(str(name), exempt_globs),
@@ -63,8 +67,7 @@ def describe(definition: Raw, exempt_globs: Iterable[str]) -> Tool:
         typed="outputSchema" in fields,
         max_chars=int(max_chars) if isinstance(max_chars, int | float) and max_chars >= 1 else None,
         arguments=frozenset().union(*declared) if parts else None,
-        all_declared=isinstance(dig(schema, "properties"), dict)
-        and not any(_may_hide_arguments(part, is_root=part is schema) for part in parts),
+        all_declared=isinstance(dig(schema, "properties"), dict) and not may_hide,
     )
 
 

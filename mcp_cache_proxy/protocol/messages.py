@@ -13,6 +13,8 @@ from mcp_cache_proxy.support.jsontext import Buffer, Json
 
 RequestId = int | float | str
 
+CANCELLED = "notifications/cancelled"
+
 MARK = "mcp-cache/"
 """The prefix of our `_meta` keys. A proxy further out leaves alone what carries one."""
 
@@ -72,6 +74,10 @@ def params_of(message: Message) -> Params:
         return Params()
 
 
+def params_in(line: Buffer) -> Params:
+    return params_of(parse(line) or Message())
+
+
 def fields_of(value: Buffer) -> dict[str, Raw]:
     """The members of a JSON object, each still encoded. Anything else has none."""
     try:
@@ -118,7 +124,7 @@ def error_reply(request_id: RequestId, code: int, text: str) -> bytes:
 
 
 def cancellation(request_id: RequestId) -> bytes:
-    return encode({"method": "notifications/cancelled", "params": {"requestId": request_id}})
+    return encode({"method": CANCELLED, "params": {"requestId": request_id}})
 
 
 def replace_at(line: Buffer, path: Path, value: object) -> bytes:

@@ -17,11 +17,11 @@ ERROR_PATH = ("error",)
 
 _FEW_LINKS = 10
 """So many stay blocks. More are the result's data, and become part of its text."""
-_HEAD = 200
+_HEAD_CHARS = 200
 _NULL = Raw(b"null")
 
 
-class _Fields(Struct, rename="camel"):
+class _ResultFields(Struct, rename="camel"):
     content: list[Any] | None = None
     structured_content: Raw = _NULL
     is_error: Any = None
@@ -42,9 +42,9 @@ class Result:
         if path == ERROR_PATH:
             error = jsontext.loads(data, _Error)
             self.error_code = error.code
-            fields = _Fields([{"type": "text", "text": str(error.message)}], error.data, is_error=True)
+            fields = _ResultFields([{"type": "text", "text": str(error.message)}], error.data, is_error=True)
         else:
-            fields = jsontext.loads(data, _Fields)
+            fields = jsontext.loads(data, _ResultFields)
         self.structured = None if fields.structured_content == _NULL else fields.structured_content
         """`structuredContent`, or an error's `data`, still encoded."""
         if fields.content is None and self.structured is None:
@@ -149,11 +149,12 @@ def _repeats(encoded: Raw, texts: list[str]) -> bool:
 
 def _is_spelled_alike(encoded: Raw, text: str) -> bool:
     """The usual case, which is told without building the values."""
-    start, own_start = (b"".join(head.split()) for head in (text[:_HEAD].encode(), bytes(memoryview(encoded)[:_HEAD])))
+    text_start = b"".join(text[:_HEAD_CHARS].encode().split())
+    encoded_start = b"".join(bytes(memoryview(encoded)[:_HEAD_CHARS]).split())
+    if not (text_start.startswith(encoded_start) or encoded_start.startswith(text_start)):
+        return False
     try:
-        return (start.startswith(own_start) or own_start.startswith(start)) and _compact(text.encode()) == _compact(
-            encoded
-        )
+        return _compact(text.encode()) == _compact(encoded)
     except ValueError, RecursionError:
         return False
 
@@ -166,4 +167,4 @@ def _parsed(text: str) -> object:
 
 
 def _looks_like_json(text: str) -> bool:
-    return text[:_HEAD].lstrip().startswith(("{", "["))
+    return text[:_HEAD_CHARS].lstrip().startswith(("{", "["))

@@ -1,1 +1,1 @@
-"""The running proxy: the child process, pipes, signals, timers and threads."""
+"""The running proxy: a session and its stages, and the threads, timers and signals around them."""

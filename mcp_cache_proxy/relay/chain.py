@@ -8,6 +8,7 @@ from msgspec import Raw, Struct, field
 from mcp_cache_proxy.protocol import messages
 from mcp_cache_proxy.protocol.listing import Tool
 from mcp_cache_proxy.protocol.messages import Message, Params, RequestId
+from mcp_cache_proxy.protocol.result import Path
 from mcp_cache_proxy.support.cancellation import Cancellation
 from mcp_cache_proxy.support.jsontext import Buffer, Json
 
@@ -57,7 +58,7 @@ class Call(Struct, eq=False):
 
     def remove_argument(self, name: str) -> None:
         self.line = messages.without_argument(self.line, name)
-        self.params = messages.params_of(messages.parse(self.line) or Message())
+        self.params = messages.params_in(self.line)
 
 
 class Reply(Struct, frozen=True, gc=False):
@@ -80,6 +81,9 @@ class Reply(Struct, frozen=True, gc=False):
     def refusing(cls, call: Call, text: str) -> Self:
         """A failure of the server's tool, as the model is to see it."""
         return cls.to(call, {"content": [{"type": "text", "text": text}], "isError": True})
+
+    def replacing(self, path: Path, value: object) -> Self:
+        return self.of(messages.replace_at(self.line, path, value))
 
 
 class Stage:

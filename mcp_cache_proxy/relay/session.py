@@ -123,15 +123,7 @@ class Session:
         own_id = f"mcp-cache-{self.new_token()}"
         meta = {name: value for name, value in like.meta.items() if name not in messages.CAUSES_TRAFFIC}
         line = messages.encode({"id": own_id, "method": method, "params": params | ({"_meta": meta} if meta else {})})
-        return Call(
-            own_id,
-            method,
-            line,
-            messages.params_of(messages.parse(line) or Message()),
-            like.client,
-            own=True,
-            silent=True,
-        )
+        return Call(own_id, method, line, messages.params_in(line), like.client, own=True, silent=True)
 
     def forget(self, call: Call) -> None:
         """Its id may have been used again meanwhile."""
@@ -172,7 +164,7 @@ class Session:
             self._first.from_client(message, line)
 
     def _cancelled_by(self, message: Message) -> Call | None:
-        request_id = dig(message.params, "requestId") if message.method == "notifications/cancelled" else None
+        request_id = dig(message.params, "requestId") if message.method == messages.CANCELLED else None
         return self.pending.get(request_id) if isinstance(request_id, RequestId) else None
 
     def _cancel(self, call: Call, line: Buffer) -> None:

@@ -29,7 +29,8 @@ class StoredAnswers:
 
     def __init__(self, store: Store, scope: str, longest_seconds: float) -> None:
         self._store, self._scope, self._ledger_seconds = store, scope, max(longest_seconds, VALIDATED_SECONDS)
-        self._ledger_id, self._shared, self._own = (f"call_{scope}{kind}" for kind in "0ab")
+        self._ledger_id = f"call_{scope}0"
+        self._shared_prefix, self._own_prefix = f"call_{scope}a", f"call_{scope}b"
         self._saves = itertools.count()
 
     def stamp(self, tags: frozenset[Tag]) -> str:
@@ -59,22 +60,23 @@ class StoredAnswers:
                 return None
             validator = Validator(notes["header"], notes["value"], notes["place"]) if "header" in notes else None
             return Answer(
-                question.key,
-                question.tool,
-                question.tags,
-                result,
-                entry.created_at,
-                entry.ttl_seconds,
-                True,
-                stamp,
-                validator,
+                key=question.key,
+                tool=question.tool,
+                tags=question.tags,
+                result=result,
+                received_at=entry.created_at,
+                keep_seconds=entry.ttl_seconds,
+                shared=True,
+                stamp=stamp,
+                validator=validator,
             )
         return None
 
     def save(self, answer: Answer, result: bytes, server: str) -> str:
         """Gives the answer's id in the store."""
         if not answer.shared:
-            entry = self._entry(self._own + os.urandom(12).hex(), result, answer.keep_seconds, {}, answer, server)
+            own_id = self._own_prefix + os.urandom(12).hex()
+            entry = self._entry(own_id, result, answer.keep_seconds, {}, answer, server)
             self._store.put(entry, result)
             return entry.id
         notes = {"stamp": answer.stamp, "tags": " ".join(self._names(answer.tags)), "digest": _digest(result)}
@@ -87,7 +89,7 @@ class StoredAnswers:
     def trim(self) -> None:
         """Call after each save. Listing is slow, so now and then it makes room for many."""
         if next(self._saves) % _TRIM_EVERY == 0:
-            for entry in self._store.entries(self._shared)[MAX_ENTRIES - _TRIM_EVERY :]:
+            for entry in self._store.entries(self._shared_prefix)[MAX_ENTRIES - _TRIM_EVERY :]:
                 self._store.delete(entry.id)
 
     def forget(self, key: str) -> None:
@@ -118,7 +120,7 @@ class StoredAnswers:
 
     def sweep(self) -> set[str]:
         """Delete the shared answers that are void, and give the ids of the others."""
-        if not (entries := self._store.entries(self._shared)):
+        if not (entries := self._store.entries(self._shared_prefix)):
             return set()
         token, mark, live = self._token(), cache(self._mark), set()
         for entry in entries:
@@ -129,7 +131,7 @@ class StoredAnswers:
         return live
 
     def _shared_id(self, key: str) -> str:
-        return self._shared + self.conceal(key)
+        return self._shared_prefix + self.conceal(key)
 
     def conceal(self, *texts: str) -> str:
         return hashlib.blake2b(ascii((self._scope, texts)).encode(), key=self._salt, digest_size=16).hexdigest()

@@ -92,7 +92,7 @@ class _Supervisor:
 
     async def _after_client(self) -> None:
         await self._happened[Event.CLIENT_LEFT].wait()
-        self._exit_within(_EXIT_AFTER_ENDING)
+        self._exit_soon()
         await self._end_server()
 
     async def _after_silence(self) -> None:
@@ -107,7 +107,7 @@ class _Supervisor:
         self._upstream.kill()
 
     async def _after_signal(self) -> None:
-        self._exit_within(_EXIT_AFTER_ENDING)
+        self._exit_soon()
         await anyio.sleep(_KILL_AFTER_SIGNAL)
         self._upstream.kill()
 
@@ -127,9 +127,9 @@ class _Supervisor:
             if not self._relay.line_in_hand:  # Waiting for a slow client does not count.
                 idle_seconds += _DRAIN_STEP_SECONDS
 
-    def _exit_within(self, seconds: float) -> None:
+    def _exit_soon(self) -> None:
         scope = self._tasks.cancel_scope
-        scope.deadline = min(scope.deadline, anyio.current_time() + seconds)
+        scope.deadline = min(scope.deadline, anyio.current_time() + _EXIT_AFTER_ENDING)
 
 
 async def _in_thread[T](function: Callable[[], T]) -> T:

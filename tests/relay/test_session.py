@@ -2,6 +2,7 @@
 
 import pytest
 
+from mcp_cache_proxy.protocol import listing
 from mcp_cache_proxy.relay import session
 from mcp_cache_proxy.relay.chain import ToClient, ToServer
 from mcp_cache_proxy.relay.stages import catalog
@@ -168,6 +169,6 @@ def test_cursors_that_go_round_do_not_hold_the_list_back():
     play, page = Play(), {"tools": [READ], "nextCursor": "again"}
     play.client(line(id=1, method="tools/list"))
     (action,) = play.server(reply(1, page))
-    for _ in range(catalog.MAX_PAGES):
+    for _ in range(listing.MAX_PAGES):
         (action,) = play.server(reply(message_in(action)["id"], page))
     assert (type(action), message_in(action)["id"]) == (ToClient, 1)

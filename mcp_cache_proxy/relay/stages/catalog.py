@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from msgspec import Raw
 from msgspec.structs import replace
 
-from mcp_cache_proxy.protocol import listing, messages
+from mcp_cache_proxy.protocol import listing
 from mcp_cache_proxy.protocol.listing import Tool
 from mcp_cache_proxy.protocol.messages import Message, dig
 from mcp_cache_proxy.relay.chain import Call, Reply, Stage, Timer
@@ -20,8 +20,6 @@ REPLY_PATIENCE_SECONDS = 3
 """How long a reply that we have in hand waits for the list."""
 CALL_PATIENCE_SECONDS = 30
 """A call waits longer: a server that is too busy for the list would be too busy for the call."""
-MAX_PAGES = 100
-"""Ends a list whose cursors go round in a circle."""
 
 
 class ToolCatalog(Stage):
@@ -56,7 +54,7 @@ class ToolCatalog(Stage):
                 self.inner.request(call)
 
         # Calls keep their order, so one that waits holds back those behind it.
-        if (name := call.tool) and (self._held_calls or (not self.knows(name) and self.needs_definition(call))):
+        if call.tool and (self._held_calls or (not self.knows(call.tool) and self.needs_definition(call))):
             self._held_calls += 1
             self.after_listing(call, send, CALL_PATIENCE_SECONDS)
         else:
@@ -71,11 +69,11 @@ class ToolCatalog(Stage):
         is_first = call.params.cursor is None
         self._complete |= definitions is not None and cursor is None and (is_first or call.own)
         if call.own:
-            return self._go_on(call, cursor)
+            return self._turn_page(call, cursor)
         if definitions:
             changed = [self._redefined(raw, tool, call) for raw, tool in zip(definitions, tools, strict=True)]
             if changed != definitions:
-                reply = Reply.of(messages.replace_at(reply.line, ("result", "tools"), changed))
+                reply = reply.replacing(("result", "tools"), changed)
         if is_first and cursor is not None:
             # Our tools go on this page, under names that a later one must not have. The client's cursor stays unused.
             return self.after_listing(call, lambda: self.outer.reply(call, reply))
@@ -97,8 +95,8 @@ class ToolCatalog(Stage):
         self._pages_asked += 1
         self.inner.request(self.session.own_call("tools/list", params, like))
 
-    def _go_on(self, asked: Call, cursor: object) -> None:
-        if cursor is not None and self._pages_asked < MAX_PAGES:
+    def _turn_page(self, asked: Call, cursor: object) -> None:
+        if cursor is not None and self._pages_asked < listing.MAX_PAGES:
             return self._ask({"cursor": cursor}, asked)
         waiting, self._waiting, self._pages_asked = self._waiting, {}, 0
         for then in waiting.values():

@@ -11,7 +11,8 @@ FIND = "find"
 
 class Find(Stage):
     def added_arguments(self, tool: Tool, call: Call) -> Json:
-        return ({FIND: FIND_ARGUMENT} if self._goes_on(tool, call) else {}) | self.inner.added_arguments(tool, call)
+        added = {FIND: FIND_ARGUMENT} if self._is_offered(tool, call) else {}
+        return added | self.inner.added_arguments(tool, call)
 
     def needs_definition(self, call: Call) -> bool:
         has_find = not self.session.settings.no_find and call.argument(FIND) is not None
@@ -19,14 +20,14 @@ class Find(Stage):
 
     def request(self, call: Call) -> None:
         given = call.argument(FIND)
-        if given is not None and self._goes_on(self.session.catalog.tool(call.tool), call):
+        if given is not None and self._is_offered(self.session.catalog.tool(call.tool), call):
             value = dig(given)
             query = value if isinstance(value, str) else bytes(given).decode(errors="replace")
             call.find = query if value is not None and query.strip() else None  # Models fill in what is optional.
             call.remove_argument(FIND)
         self.inner.request(call)
 
-    def _goes_on(self, tool: Tool, call: Call) -> bool:
+    def _is_offered(self, tool: Tool, call: Call) -> bool:
         settings = self.session.settings
         if settings.no_find or tool.exempt or tool.nested or tool.arguments is None or FIND in tool.arguments:
             return False

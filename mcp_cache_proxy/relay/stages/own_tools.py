@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from mcp_cache_proxy.protocol import listing, messages
 from mcp_cache_proxy.protocol.messages import dig, fields_of
@@ -27,6 +27,11 @@ _ESSENTIAL = ("query_response", "get_chunk")
 
 type Answerer = Callable[[Call, str, Callable[[Json | None], None]], None]
 """Takes a call, the tool's usual name, and what to call with the result, or with None after a failure."""
+
+
+class _OwnTool(NamedTuple):
+    definition: Json
+    answerer: Answerer
 
 
 class RunTool(Work[Json], frozen=True):
@@ -67,7 +72,7 @@ class OwnTools(Stage):
         super().__init__(session)
         self.aliases: dict[str, str] = {}
         """By a tool's usual name, the one that it is listed under instead."""
-        self._tools: dict[str, tuple[Json, Answerer]] = {}
+        self._tools: dict[str, _OwnTool] = {}
         self._names: dict[str, str] = {}
         """By the name that the model calls, the usual one."""
         self._issued: dict[str, None] = {}
@@ -77,7 +82,7 @@ class OwnTools(Stage):
 
     def add(self, definition: Json, answerer: Answerer) -> None:
         name = definition["name"]
-        self._tools[name], self._names[name] = (definition, answerer), name
+        self._tools[name], self._names[name] = _OwnTool(definition, answerer), name
 
     def issued(self, response_id: str) -> None:
         self._issued[response_id] = None
@@ -89,7 +94,7 @@ class OwnTools(Stage):
             self.outer.reply(call, Reply.to(call, result or _failure()))
 
         if name := self._name_called(call):
-            self._tools[name][1](call, name, answer)
+            self._tools[name].answerer(call, name, answer)
         else:
             self.inner.request(call)
 
@@ -98,10 +103,9 @@ class OwnTools(Stage):
             self._listed = True
             self._give_way()
             if call.params.cursor is None:
-                added = [self._tools[name][0] | {"name": called} for called, name in self._names.items()]
-                reply = (
-                    Reply.of(messages.replace_at(reply.line, ("result", "tools"), listed + added)) if added else reply
-                )
+                added = [self._tools[name].definition | {"name": called} for called, name in self._names.items()]
+                if added:
+                    reply = reply.replacing(("result", "tools"), listed + added)
                 self.outer.reply(call, reply)
                 return self.session.start(CountDefinitions(self.session.server_name, jsontext.dumps(added)))
         return self.outer.reply(call, reply)
@@ -120,7 +124,7 @@ class OwnTools(Stage):
             # The server has this name too, as a nested proxy does, but only we can answer for our own ids.
             return called if str(dig(given, "response_id")) in self._issued else None
         name = self._names[called]
-        has_strange_arguments = given.keys() - self._tools[name][0]["inputSchema"]["properties"]
+        has_strange_arguments = given.keys() - self._tools[name].definition["inputSchema"]["properties"]
         return None if has_strange_arguments and "response_id" not in given and not self._listed else name
 
     def _give_way(self) -> None:

@@ -172,9 +172,8 @@ class Summaries(Stage):
 
     def _noted(self, call: Call, reply: Reply) -> bytes:
         exempt = self.session.catalog.tool(call.tool).exempt
-        return messages.encode(
-            {"id": call.id, "result": with_note(reply.result, reply.note, exempt, self._is_script(call))}
-        )
+        result = with_note(reply.result, reply.note, keeps_schema=exempt, for_script=self._is_script(call))
+        return messages.encode({"id": call.id, "result": result})
 
     def _is_script(self, call: Call) -> bool:
         return self.session.limits(call).scripted or self.session.all_calls_are_scripts(call)

@@ -65,7 +65,8 @@ class Replays(Stage):
             if found is None or epoch != self._epoch:  # Without the store, we cannot see other proxies' writes.
                 self.bypass(call, question)
             else:
-                self._decide(call, question, self._best(question, *found), found[0])
+                stamp, stored = found
+                self._decide(call, question, self._best(question, stamp, stored), stamp)
 
         if across_runs or (held and held.result is None):
             self._order.reserve(call)
@@ -123,7 +124,8 @@ class Replays(Stage):
         flight = self._flights.get(call.id)
         if not flight or flight.call is not call:
             return self.outer.reply(call, reply)
-        (verdict, text), question = judge(reply.line), flight.question
+        question = flight.question
+        verdict, text = judge(reply.line)
         is_current = self._land(flight) and question.account == self.session.account()
 
         def deliver() -> None:
@@ -136,7 +138,7 @@ class Replays(Stage):
                     self.bypass(waiting, question)
                 else:
                     self._count(question, "misses" if verdict is Reusability.FAILED else "hits")
-                    self.outer.reply(waiting, Reply.of(messages.replace_at(reply.line, ("id",), waiting.id)))
+                    self.outer.reply(waiting, reply.replacing(("id",), waiting.id))
 
         failed = verdict is Reusability.FAILED or (verdict is Reusability.UNFINISHED and call.own)
         if is_current and failed:
@@ -181,9 +183,8 @@ class Replays(Stage):
             self._hit(call, question, answer, how, "stale_hits")
             if not (flight or failure):
                 params = {"name": call.tool} | ({"arguments": call.params.arguments} if call.params.arguments else {})
-                self._take_off(
-                    _Flight(self.session.own_call(call.method, params, call), question, now, [], stamp, answer)
-                )
+                refresh = self.session.own_call(call.method, params, call)
+                self._take_off(_Flight(refresh, question, now, [], stamp, answer))
         return None
 
     def _take_off(self, flight: _Flight) -> None:
@@ -281,9 +282,8 @@ class Replays(Stage):
             then()
 
     def _fail(self, flight: _Flight, text: str) -> None:
-        self.memory.set_failure(
-            flight.question.key, Failure(self.session.now, text, flight.stamp, flight.question.tags)
-        )
+        question = flight.question
+        self.memory.set_failure(question.key, Failure(self.session.now, text, flight.stamp, question.tags))
 
     def _hit(self, call: Call, question: Question, answer: Answer, how: str = "", measure: str = "hits") -> None:
         assert answer.result

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 TICK_SECONDS = 2
 
-_QUESTIONS = ("elicitation/create", "sampling/createMessage", "roots/list")
+_SERVER_REQUESTS = ("elicitation/create", "sampling/createMessage", "roots/list")
 
 
 class _Task(NamedTuple):
@@ -41,8 +41,8 @@ class WriteWatch(Stage):
         self._across_runs = session.settings.reuse_across_runs
         self._revision = self._roots = ""
         self._private = self._ticking = False
-        self._questions: dict[RequestId, str] = {}
-        """The server's requests that the client has yet to answer."""
+        self._server_requests: dict[RequestId, str] = {}
+        """The methods of those that the client has yet to answer."""
         self._unannounced = False
         """The store missed a write. It is told again until it has heard."""
         self._announcing = False
@@ -82,24 +82,25 @@ class WriteWatch(Stage):
             self.outer.reply(call, reply)
 
     def from_client(self, message: Message | None, line: Buffer) -> None:
-        if message.method == "tools/call" if message else b"tools" in bytes(line):  # A batch may hold a write.
+        may_write = message.method == "tools/call" if message else b"tools" in bytes(line)  # A batch may hold a write.
+        if may_write:
             self.lost_track()
         elif message and message.method == "notifications/roots/list_changed":
             self._roots = f"unknown since {self.session.new_token()}"
             self._drop()
-        elif message and message.id is not None and self._questions.pop(message.id, "") == "roots/list":
+        elif message and message.id is not None and self._server_requests.pop(message.id, "") == "roots/list":
             self._roots = repr(bytes(message.result))
         self.inner.from_client(message, line)
 
     def from_server(self, message: Message, line: Buffer) -> None:
         method, params = message.method or "", message.params
-        if method in _QUESTIONS and message.id is not None:
-            self._questions[message.id] = method
+        if method in _SERVER_REQUESTS and message.id is not None:
+            self._server_requests[message.id] = method
             self._replays.server_asked()
             if method == "elicitation/create":
                 self._user_asked()
-        elif method == "notifications/cancelled" and isinstance(cancelled := dig(params, "requestId"), RequestId):
-            self._questions.pop(cancelled, None)
+        elif method == messages.CANCELLED and isinstance(cancelled := dig(params, "requestId"), RequestId):
+            self._server_requests.pop(cancelled, None)
         elif method == "notifications/tools/list_changed":
             self._drop()
         elif method.startswith("notifications/tasks") and self._ends_task(dig(params, "taskId"), dig(params, "status")):
@@ -129,7 +130,7 @@ class WriteWatch(Stage):
             call.remove_argument(CACHE_TTL)
         given = Circumstances("" if call.modern else self._revision, self._roots, self.session.account(), self._private)
         match self._coverage.classify(tool, call.line, max_age or 0, given):
-            case Question() as question if self._questions or self._writes.running(self.session.now):
+            case Question() as question if self._server_requests or self._writes.running(self.session.now):
                 return self._replays.bypass(call, question)
             case Question() as question:
                 return self._replays.ask(call, question)
