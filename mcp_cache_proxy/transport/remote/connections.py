@@ -46,6 +46,7 @@ class Connections:
         self.target, self._credentials = target, credentials
         self._cookies = CookieJar()  # Load balancers pin a session with one.
         self._idle: dict[bool, list[_Connection]] = {True: [], False: []}
+        """By whether they go around a network proxy."""
 
     @contextlib.contextmanager
     def open(self, request: HttpRequest) -> Iterator[httpx2.Response]:

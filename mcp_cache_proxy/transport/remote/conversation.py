@@ -4,13 +4,13 @@ import contextlib
 import threading
 from http import HTTPStatus
 
-from mcp_cache_proxy.protocol import messages
-from mcp_cache_proxy.protocol.messages import Message
+from mcp_cache_proxy.protocol import listing, messages
+from mcp_cache_proxy.protocol.messages import CANCELLED, Message
 from mcp_cache_proxy.support import log
 from mcp_cache_proxy.support.cancellation import Cancellation
 from mcp_cache_proxy.support.jsontext import Buffer, Json
 from mcp_cache_proxy.transport.remote.connections import Connections
-from mcp_cache_proxy.transport.remote.exchanges import CANCELLED, Exchange, Exchanges
+from mcp_cache_proxy.transport.remote.exchanges import Exchange, Exchanges
 from mcp_cache_proxy.transport.remote.failures import Refusal, RemoteError, TimedOut
 from mcp_cache_proxy.transport.remote.mirroring import Mirror
 from mcp_cache_proxy.transport.remote.session import HttpSession, SessionLost
@@ -22,7 +22,6 @@ _HEADER_MISMATCH = -32020
 _MODERN_ERRORS = (_HEADER_MISMATCH, -32021, -32022, -32601)
 """Only a server that speaks Streamable HTTP answers a POST with one of these."""
 _OLDER_STATUSES = (HTTPStatus.BAD_REQUEST, HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED)
-_MAX_TOOL_PAGES = 100
 
 
 class Conversation:
@@ -33,8 +32,8 @@ class Conversation:
         self._reopening = threading.Lock()
         self._mirror = Mirror()
         self._greeting = b""
-        self._wishes: dict[str, bytes] = {}
-        """The requests whose effect a new session must have too: the log level, and subscriptions."""
+        self._lasting_requests: dict[str, bytes] = {}
+        """Those whose effect a new session must have too: the log level, and subscriptions."""
 
     def carry(self, exchange: Exchange) -> None:
         """Send a line, and return once it is answered or accepted. Raises RemoteError or Cancelled."""
@@ -96,9 +95,9 @@ class Conversation:
 
     def _remember(self, exchange: Exchange, line: Buffer) -> Buffer:
         if exchange.method in ("logging/setLevel", "resources/subscribe"):
-            self._wishes[str(messages.dig(exchange.params, "uri"))] = exchange.body
+            self._lasting_requests[str(messages.dig(exchange.params, "uri"))] = exchange.body
         elif exchange.method == "resources/unsubscribe":
-            self._wishes.pop(str(messages.dig(exchange.params, "uri")), None)
+            self._lasting_requests.pop(str(messages.dig(exchange.params, "uri")), None)
         return line
 
     def _replace(self, session: HttpSession) -> None:
@@ -125,8 +124,8 @@ class Conversation:
                 raise RemoteError(f"{self._connections.target.host} lost the session, and refused a new one.")
             self._notify(session, _INITIALIZED, {})
             session.listen(lambda: self._replace(session))
-            for wish in tuple(self._wishes.values()):
-                session.carry(self._own(wish))
+            for request in tuple(self._lasting_requests.values()):
+                session.carry(self._own(request))
         except RemoteError as error:
             self._session.lost = True
             raise RemoteError(str(error)) from None  # The call that waits for this has not been sent.
@@ -155,7 +154,7 @@ class Conversation:
             params["cursor"] = messages.dig(reply.result, "nextCursor")
             return self._mirror.learn(reply, line)
 
-        for _ in range(_MAX_TOOL_PAGES):
+        for _ in range(listing.MAX_PAGES):
             page = self._own(messages.encode({"method": "tools/list", "params": params}))
             page.on_result, params["cursor"] = turn_page, None
             self._sessionless.carry(page, self._mirror.headers(page))

@@ -11,7 +11,7 @@ import httpx2
 from mcp_cache_proxy.support import log
 from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.transport.remote.failures import RemoteError, SignInNeeded, public_form
-from mcp_cache_proxy.transport.remote.renewal import Attempt, Outcome, Rejection, Renewal
+from mcp_cache_proxy.transport.remote.renewal import Attempt, Rejection, Renewal, RenewalOutcome
 from mcp_cache_proxy.transport.remote.sign_ins import AccessToken, SignIns
 from mcp_cache_proxy.transport.remote.target import Target
 
@@ -28,7 +28,7 @@ class Credentials:
         self._sign_ins = SignIns(settings.cache_dir, target.url, settings.oauth.client_id)
         self._lock = threading.Lock()
         self._attempt: Attempt | None = None
-        self._asked: set[str] = set()
+        self._prompted_for: set[str] = set()
         """The purposes for which the browser has been opened."""
         self._dead_token: str | None = None
         """One that only a person can replace."""
@@ -59,7 +59,7 @@ class Credentials:
     def accepted(self, token: str | None) -> None:
         """Once a token has worked, a later need to sign in may open the browser again."""
         if token:
-            self._asked.discard("")
+            self._prompted_for.discard("")
 
     def _renew(self, stale: str | None, rejections: Sequence[Rejection], may_prompt: bool) -> str:
         latest = rejections[-1] if rejections else None
@@ -81,7 +81,7 @@ class Credentials:
                     purpose=purpose,
                     rejection=latest,
                     may_refresh=len(refused_tokens) <= 1,
-                    may_open_browser=may_prompt and not self._settings.no_browser and purpose not in self._asked,
+                    may_open_browser=may_prompt and not self._settings.no_browser and purpose not in self._prompted_for,
                     wait_seconds=self._settings.timeout_seconds or _WAIT_SECONDS,
                 )
             )
@@ -93,22 +93,22 @@ class Credentials:
             self._dead_token = stale
         raise self._sign_in_needed(latest, outcome.failure)
 
-    def _await(self, renewal: Renewal) -> Outcome:
+    def _await(self, renewal: Renewal) -> RenewalOutcome:
         """An attempt that is still open for the same need is joined, with its deadline."""
         attempt = self._attempt
         if not (attempt and attempt.is_open_for(renewal)):
             if not (renewal.stale_token or renewal.may_open_browser or renewal.options.client_secret):
-                return Outcome("If it takes an API key instead, give the right one with --header.")
+                return RenewalOutcome("If it takes an API key instead, give the right one with --header.")
             if attempt:
                 attempt.dismiss()
             log.debug(f"getting a new token for {self._target.host}")
-            self._attempt = attempt = Attempt(renewal, on_browser=lambda: self._asked.add(renewal.purpose))
+            self._attempt = attempt = Attempt(renewal, on_browser=lambda: self._prompted_for.add(renewal.purpose))
         while not attempt.outcome:
             if self._other_than(renewal.stale_token):
                 attempt.dismiss()
-                return Outcome(renewed=True)
+                return RenewalOutcome(renewed=True)
             if time.monotonic() > attempt.deadline:
-                return Outcome("No sign-in was finished in time.")
+                return RenewalOutcome("No sign-in was finished in time.")
             time.sleep(_POLL_SECONDS)
         return attempt.outcome
 

@@ -29,7 +29,8 @@ class EventReader:
                     yield kind or b"message", data
                 kind, data = b"", bytearray()
             elif line.startswith(_DATA):
-                del line[: len(_DATA) + line.startswith(b" ", len(_DATA))]  # In place: it may be very long.
+                prefix = _DATA + b" " if line.startswith(b" ", len(_DATA)) else _DATA
+                del line[: len(prefix)]  # In place: it may be very long.
                 if data:
                     data += b"\n" + line
                     check_size(data)

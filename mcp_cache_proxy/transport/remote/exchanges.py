@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from http import HTTPStatus
 
 import msgspec
 from msgspec import Raw
@@ -19,10 +20,8 @@ from mcp_cache_proxy.transport.remote import TROUBLE_KEY
 from mcp_cache_proxy.transport.remote.failures import Interrupted, Refusal, RemoteError
 
 SUBSCRIPTION = "subscriptions/listen"
-CANCELLED = "notifications/cancelled"
 
 _INTERNAL_ERROR = -32603
-_BAD_REQUEST = 400
 _CALL_SECONDS = 600.0
 _PROMPT_SECONDS = 30.0
 """For what a healthy server answers at once."""
@@ -81,7 +80,7 @@ class Exchanges:
 
     def cancel(self, request_id: object) -> Exchange | None:
         """Stop waiting for a request, and hang up on it."""
-        exchange = self._claim(request_id) if isinstance(request_id, int | float | str) else None
+        exchange = self._claim(request_id) if isinstance(request_id, RequestId) else None
         if exchange and not exchange.unanswered:
             exchange.cancellation.cancel()
             exchange.settled.set()
@@ -96,7 +95,8 @@ class Exchanges:
         answered = [self._waiting.get(message.id) for _, message in members if not message.method]
         if not any(exchange and exchange.is_batch for exchange in answered):
             # The client sent no batch, so it may not understand one.
-            return sum(self._take_message(message, raw + b"\n", None) for raw, message in members) > 0
+            taken = [self._take_message(message, raw + b"\n", None) for raw, message in members]
+            return any(taken)
         claimed = [self._claim(message.id) for _, message in members if not message.method]
         self._deliver(line)
         for exchange in filter(None, claimed):
@@ -108,7 +108,7 @@ class Exchanges:
         if isinstance(error, Refusal) and error.reply:
             if error.reply.id in exchange.unanswered:
                 self.take(bytearray(error.body), exchange)
-            elif error.status == _BAD_REQUEST:  # Clients choose a revision by its code.
+            elif error.status == HTTPStatus.BAD_REQUEST:  # Clients choose a revision by its code.
                 self._answer_all(exchange, messages.dig(error.reply.error))
         if not exchange.is_request:
             log.log(f"a message was not delivered. {error}")

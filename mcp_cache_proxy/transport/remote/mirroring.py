@@ -4,9 +4,7 @@ import base64
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Raw
-
-from mcp_cache_proxy.protocol import messages
+from mcp_cache_proxy.protocol import listing, messages
 from mcp_cache_proxy.protocol.messages import Message
 from mcp_cache_proxy.support import jsontext
 from mcp_cache_proxy.support.jsontext import Buffer
@@ -47,9 +45,7 @@ class Mirror:
 
     def learn(self, reply: Message, line: Buffer) -> Buffer:
         """Take in a page of tools. The line comes back without those whose annotations a client must reject."""
-        try:
-            tools = jsontext.loads(messages.fields_of(reply.result).get("tools", b""), list[Raw])
-        except ValueError:
+        if (tools := listing.definitions_in(reply.result)) is None:
             return line
         kept = []
         for tool in tools:

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from mcp_cache_proxy.support import log, system
 from mcp_cache_proxy.support.settings import OAuthOptions
 from mcp_cache_proxy.transport.remote.failures import RemoteError, SignInNeeded, network_error
-from mcp_cache_proxy.transport.remote.renewal import BROWSER_OPENED, Outcome, Renewal
+from mcp_cache_proxy.transport.remote.renewal import BROWSER_OPENED, Renewal, RenewalOutcome
 from mcp_cache_proxy.transport.remote.sign_ins import SignIn, SignInFile, SignIns
 
 _TOKEN_KINDS = ("tokens", "grant_tokens")
@@ -253,7 +253,7 @@ def serve() -> None:
     threading.Thread(target=end_with_the_proxy, daemon=True).start()
     try:
         _renew(renewal, refreshing, answer)
-        outcome = Outcome(renewed=True)
+        outcome = RenewalOutcome(renewed=True)
     except RemoteError as error:
-        outcome = Outcome(str(error), needs_person=isinstance(error, SignInNeeded))
+        outcome = RenewalOutcome(str(error), needs_person=isinstance(error, SignInNeeded))
     answer(msgspec.json.encode(outcome) + b"\n")

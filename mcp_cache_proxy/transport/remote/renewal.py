@@ -66,7 +66,7 @@ class Renewal(Struct):
         return self.wait_seconds if self.options.callback_port else max(self.wait_seconds, BROWSER_SECONDS)
 
 
-class Outcome(Struct):
+class RenewalOutcome(Struct):
     """What it answers, on its stdout. BROWSER_OPENED may come first."""
 
     failure: str = ""
@@ -80,7 +80,7 @@ class Attempt:
     def __init__(self, renewal: Renewal, on_browser: Callable[[], object]) -> None:
         self._renewal, self._on_browser = renewal, on_browser
         self.deadline = time.monotonic() + renewal.wait_seconds
-        self.outcome: Outcome | None = None
+        self.outcome: RenewalOutcome | None = None
         flags = "-EP" if sys.flags.ignore_environment else "-P"
         try:
             self._process = subprocess.Popen(
@@ -110,9 +110,9 @@ class Attempt:
             self._process.stdin.flush()
             while (line := self._process.stdout.readline()) == BROWSER_OPENED:
                 self._on_browser()
-            self.outcome = msgspec.json.decode(line, type=Outcome)
+            self.outcome = msgspec.json.decode(line, type=RenewalOutcome)
         except OSError, ValueError:
-            self.outcome = Outcome(surroundings.upgrade_notice() or "The process that signs in gave no answer.")
+            self.outcome = RenewalOutcome(surroundings.upgrade_notice() or "The process that signs in gave no answer.")
         self.dismiss()
         self._process.stdout.close()
         self._process.wait()

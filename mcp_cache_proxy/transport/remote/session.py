@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 
 import httpx2
 
+from mcp_cache_proxy.protocol.messages import CANCELLED
 from mcp_cache_proxy.support.cancellation import Cancellation
 from mcp_cache_proxy.transport.remote.connections import Connections, HttpRequest
-from mcp_cache_proxy.transport.remote.exchanges import CANCELLED, Exchange, Exchanges
+from mcp_cache_proxy.transport.remote.exchanges import Exchange, Exchanges
 from mcp_cache_proxy.transport.remote.failures import RemoteError
 
 EVENT_STREAM = "text/event-stream"

@@ -25,7 +25,7 @@ _LISTEN_SILENCE_SECONDS = 300.0
 """A connection that died unnoticed, as over a laptop's sleep, is replaced after this long."""
 _SHORTEST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 60.0
 _GOODBYE_SECONDS = 1.0
-_PASSING_STATUSES = (HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS, 500, 502, 503, 504)
+_TEMPORARY_STATUSES = (HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS, 500, 502, 503, 504)
 
 
 class OlderTransport(RemoteError):
@@ -45,10 +45,10 @@ class StreamableSession(HttpSession):
             with self._connections.open(self._post(exchange, mirrored or self._headers())) as response:
                 if exchange.method == "initialize":
                     self._id = response.headers.get(_SESSION_HEADER)
-                if is_event_stream(response) and exchange.is_request:
-                    self._read_events(response, events, exchange)
-                elif not is_event_stream(response):
+                if not is_event_stream(response):
                     self._read_body(response, exchange)
+                elif exchange.is_request:
+                    self._read_events(response, events, exchange)
             failure = Interrupted(f"{self._host} ended its reply without an answer.")
         except Refusal as refusal:
             if self._is_lost(refusal, exchange):
@@ -144,7 +144,7 @@ class StreamableSession(HttpSession):
                     offered, pause_seconds = True, 0.0
                     self._read_events(response, events, None)
             except Refusal as refusal:
-                if refusal.status not in _PASSING_STATUSES:
+                if refusal.status not in _TEMPORARY_STATUSES:
                     return offered and self._is_lost(refusal)
             except RemoteError as error:
                 log.debug(f"the server's own stream broke: {error}")

@@ -13,7 +13,7 @@ from mcp_cache_proxy.support.settings import Settings
 from mcp_cache_proxy.transport.remote.connections import Connections
 from mcp_cache_proxy.transport.remote.conversation import Conversation
 from mcp_cache_proxy.transport.remote.credentials import Credentials
-from mcp_cache_proxy.transport.remote.exchanges import CANCELLED, SUBSCRIPTION, Exchange, Exchanges
+from mcp_cache_proxy.transport.remote.exchanges import SUBSCRIPTION, Exchange, Exchanges
 from mcp_cache_proxy.transport.remote.failures import Interrupted, RemoteError
 from mcp_cache_proxy.transport.remote.target import Target
 from mcp_cache_proxy.transport.upstream import Line
@@ -63,7 +63,7 @@ class HttpUpstream:
                 return
             if exchange.is_request:
                 self._revision = exchange.revision
-            elif exchange.method == CANCELLED:
+            elif exchange.method == messages.CANCELLED:
                 cancelled = self._exchanges.cancel(messages.dig(exchange.params, "requestId"))
                 if not cancelled or cancelled.revision:  # From 2026-07-28, hanging up is the way to cancel.
                     return
