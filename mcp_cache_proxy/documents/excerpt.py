@@ -7,6 +7,8 @@ from mcp_cache_proxy.documents.part import Focus
 
 SNIPPET_CHARS = 480
 """Around a match in an endless line, which has no paragraph or record to show."""
+LEAST_ROW_CHARS = 600
+"""A row is worth showing whole up to this length, whatever the room."""
 
 _BREAKS = ("\n\n", "\n\r\n", "\n+\n", "\n \n", "\n-\n", ".\n", "\n", ". ", "。", "},", ", ", " ", ";", ",")
 _SHORTEST_PASSAGE, _LONGEST_PASSAGE = 350, 1000

@@ -237,8 +237,11 @@ class Part:
 
     def address_at(self, offset: int) -> Address:
         """The place of a character of `readable()`."""
-        line = self.first_line + self._line_breaks.before(offset)
-        return Lines(line, line)
+        return self.line_address(self._line_breaks.before(offset))
+
+    def line_address(self, line: int) -> Lines:
+        """The place of a line of the text, counted from 0."""
+        return Lines(self.first_line + line, self.first_line + line)
 
     def header_at(self, offset: int) -> str:
         """The header of the table that a character of `readable()` is in, if it is in a row of one."""

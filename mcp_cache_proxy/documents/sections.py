@@ -22,11 +22,10 @@ from mcp_cache_proxy.documents.excerpt import (
 from mcp_cache_proxy.documents.lazy import Lazy
 from mcp_cache_proxy.documents.naming import fitting
 from mcp_cache_proxy.documents.part import Focus, Part, Passage, Trail
+from mcp_cache_proxy.documents.tally import Tally
 from mcp_cache_proxy.support.units import plural
 
 _MAX_TRAIL = 40
-_LINE_COUNT_STEP = 2**14
-"""Lines are counted once up to each multiple of this offset, so that finding one's number is quick."""
 _RUN_ON_CHARS = 100
 """How far a match may reach into the next passage."""
 _MATCH_CHARS = 80
@@ -75,7 +74,7 @@ class Sectioned(Part):
 
     def locator(self, line: int) -> Address:
         """Where a line of the body, counted from 0, is to be found."""
-        return Lines(line + self.first_line, line + self.first_line)
+        return self.line_address(line)
 
     def locate(self, offset: int) -> Address:
         """Where a character of the body is to be found."""
@@ -87,8 +86,7 @@ class Sectioned(Part):
 
     def line_at(self, offset: int) -> int:
         """The line of the body, counted from 0, that holds this offset."""
-        step = offset // _LINE_COUNT_STEP
-        return self._line_counts[step] + self.body.count("\n", step * _LINE_COUNT_STEP, offset)
+        return self._body_breaks.before(offset)
 
     def passage_at(self, offset: int) -> int:
         return bisect_right(self.layout.starts, offset, hi=len(self.layout.trails)) - 1
@@ -282,9 +280,8 @@ class Sectioned(Part):
         return sorted(index for index in self._section_starts.values() if self.trail(index))
 
     @cached_property
-    def _line_counts(self) -> list[int]:
-        steps = range(0, len(self.body), _LINE_COUNT_STEP)
-        return [0, *accumulate(self.body.count("\n", start, start + _LINE_COUNT_STEP) for start in steps)]
+    def _body_breaks(self) -> Tally:
+        return Tally(self.body, "\n")
 
     @cached_property
     def _first_lines(self) -> list[int]:

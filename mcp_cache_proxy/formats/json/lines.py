@@ -7,7 +7,7 @@ from functools import cached_property
 import msgspec
 from msgspec import Raw
 
-from mcp_cache_proxy.documents.address import Address, Lines
+from mcp_cache_proxy.documents.address import Address
 from mcp_cache_proxy.documents.excerpt import excerpt
 from mcp_cache_proxy.documents.part import Focus, Passage
 from mcp_cache_proxy.documents.tally import DecodedLines
@@ -49,7 +49,9 @@ class JsonLines(Json):
 
     @property
     def left_out(self) -> Sequence[str]:
-        return [f"{self.place(self._line(at))} ({clip(line.strip(), _STRAY_CHARS)})" for at, line in self._strays]
+        return [
+            f"{self.place(self.line_address(at))} ({clip(line.strip(), _STRAY_CHARS)})" for at, line in self._strays
+        ]
 
     @cached_property
     def passages(self) -> Passages:
@@ -57,7 +59,7 @@ class JsonLines(Json):
 
     def address(self, index: int, focus: Focus) -> Address:
         stray = index - self.passages.json_count
-        return super().address(index, focus) if stray < 0 else self._line(self._strays[stray][0])
+        return super().address(index, focus) if stray < 0 else self.line_address(self._strays[stray][0])
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
         if index < self.passages.json_count:
@@ -71,14 +73,11 @@ class JsonLines(Json):
         return stack(super().outline(room), listing("Not JSON", self.left_out, len(self.left_out), room // 4))
 
     def address_at(self, offset: int) -> Address:
-        return self._line(self._lines.before(offset))
+        return self.line_address(self._lines.before(offset))
 
     @cached_property
     def _lines(self) -> DecodedLines:
         return DecodedLines(self.text, unescaped)
-
-    def _line(self, number: int) -> Lines:
-        return Lines(self.first_line + number, self.first_line + number)
 
 
 class CutOff(JsonLines):
@@ -92,7 +91,8 @@ class CutOff(JsonLines):
 
     @property
     def left_out(self) -> Sequence[str]:
-        return [f"the end, from {self.place(self._line(self._strays[0][0]))} (it is cut off, so more may exist)"]
+        first_line, _ = self._strays[0]
+        return [f"the end, from {self.place(self.line_address(first_line))} (it is cut off, so more may exist)"]
 
 
 def _is_record(text: str) -> bool:

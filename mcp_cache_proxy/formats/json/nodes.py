@@ -91,6 +91,13 @@ class Node:
     def value(self) -> Any:
         return decode(self.raw)
 
+    def text(self) -> str:
+        """What a string says, and any other value as it is spelled."""
+        return self.value() if self.kind == b'"' else str(self.raw, "utf-8")
+
+    def holds_only_objects(self) -> bool:
+        return all(memoryview(raw)[0] == ord("{") for _, raw in self.items())
+
     def lineage(self) -> list[Node]:
         """From the root down to this one."""
         return [*self.parent.lineage(), self] if self.parent else [self]

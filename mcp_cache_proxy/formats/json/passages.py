@@ -89,7 +89,7 @@ class Passages(Sequence[str]):
         return node.kind == b"[" and not is_rows and not re.search(rb'["{]', node.raw)
 
     def _divide_text(self, node: Node) -> None:
-        text = node.value() if node.kind == b'"' else str(node.raw, "utf-8")
+        text = node.text()
         cuts = pairwise([*passage_starts(text, 0, len(text)), len(text)])
         pieces = [dumps(text[start:end])[1:-1].encode() for start, end in cuts]
         self.rough_cuts += (at for at, piece in enumerate(pieces[:-1], len(self)) if piece[-1:] != b" ")

@@ -9,7 +9,7 @@ from collections.abc import Container, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
-from mcp_cache_proxy.documents.address import Address, Lines
+from mcp_cache_proxy.documents.address import Address
 from mcp_cache_proxy.documents.part import Focus, Passage
 from mcp_cache_proxy.documents.tally import DecodedLines
 from mcp_cache_proxy.formats.json.hits import as_row
@@ -95,8 +95,7 @@ class PythonLines(PythonData):
         super().__init__(text, f"[{', '.join(filter(None, text.split('\n')))}]")
 
     def address_at(self, offset: int) -> Address:
-        line = self.first_line + self._lines.before(offset)
-        return Lines(line, line)
+        return self.line_address(self._lines.before(offset))
 
     @cached_property
     def _lines(self) -> DecodedLines:

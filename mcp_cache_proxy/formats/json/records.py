@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from mcp_cache_proxy.documents.address import Address, JsonPath, Key, Name
-from mcp_cache_proxy.documents.excerpt import excerpt
+from mcp_cache_proxy.documents.excerpt import LEAST_ROW_CHARS, excerpt
 from mcp_cache_proxy.documents.part import Example, Focus, NoFocus, Part, Passage, Trail
 from mcp_cache_proxy.documents.schema import main_table
 from mcp_cache_proxy.documents.table import Table
@@ -23,9 +23,6 @@ from mcp_cache_proxy.formats.json.tables import Rows, rows_in, table_of
 from mcp_cache_proxy.formats.json.values import MAP_KEYS, NAMING_KEYS, decode, pruned, unescaped
 from mcp_cache_proxy.support.jsontext import Buffer, dumps
 from mcp_cache_proxy.support.wording import listing, stack
-
-LEAST_ROW_CHARS = 600
-"""A row is worth showing whole up to this length, whatever the room."""
 
 _GLANCE_CHARS = 2000
 _PIECE_CHARS = 700
@@ -134,7 +131,7 @@ class Json(Part):
         shape, records = "Shape: $ = " + shape_of(self.data_root, room * 3 // 4, arrays), self._records
         if self.incidental or len(records.members) < (MAP_KEYS if records.kind == b"{" else 2):
             return shape
-        if records.kind == b"{" and not all(memoryview(raw)[0] == ord("{") for _, raw in records.items()):
+        if records.kind == b"{" and not records.holds_only_objects():
             return shape
         first = records.child(next(iter(records.items()))[0])
         sample = pruned(sample_of(first), NoFocus(), max(min(room - len(shape), room // 2), _LEAST_SAMPLE_CHARS))
@@ -209,7 +206,7 @@ class Json(Part):
     def _whole(self, node: Node) -> Passage:
         if row := self._as_row(node):
             return row
-        text = node.value() if node.kind == b'"' else str(node.raw, "utf-8")
+        text = node.text()
         if node.kind != b'"' and "\\u" in text:
             text = dumps(node.value())
         return Passage(node.address, text, trail=hits.owners(node))

@@ -163,7 +163,7 @@ def _may_hold_rows(raw: Raw) -> bool:
 
 def _is_map(node: Node) -> bool:
     """Records by name: objects that have much the same keys."""
-    if len(node.members) <= MAP_KEYS or not all(memoryview(raw)[0] == ord("{") for _, raw in node.items()):
+    if len(node.members) <= MAP_KEYS or not node.holds_only_objects():
         return False
     keys = [set(Node(raw).members) for raw in spread([raw for _, raw in node.items()], MAP_KEYS)]
     return bool(set.intersection(*keys))

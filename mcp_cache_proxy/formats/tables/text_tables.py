@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Self
 
 from mcp_cache_proxy.documents.address import Address, InPart, JsonPath, Lines, Name
-from mcp_cache_proxy.documents.excerpt import excerpt
+from mcp_cache_proxy.documents.excerpt import LEAST_ROW_CHARS, excerpt
 from mcp_cache_proxy.documents.part import Focus, Part, Passage, Trail
 from mcp_cache_proxy.documents.schema import left_out_of, main_table
 from mcp_cache_proxy.documents.table import Table
@@ -18,7 +18,6 @@ from mcp_cache_proxy.support.wording import clip, one_line, stack
 
 _LONG_CHARS, _HEAD_CHARS = 500_000, 200_000
 """A long text is not split into lines unless its head has a table."""
-_LEAST_ROW_ROOM = 600
 _OWNER_CHARS = 60
 _LEAST_SHARE, _LEAST_SHARE_AMONG_HEADINGS = 0.5, 0.85
 """Of the text, that its tables must make up. A document with headings is better read by its sections."""
@@ -89,7 +88,7 @@ class TextTables(Part):
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
         passage = self._passage(index)
-        return passage._replace(text=excerpt(passage.text, focus, max(room, _LEAST_ROW_ROOM)))
+        return passage._replace(text=excerpt(passage.text, focus, max(room, LEAST_ROW_CHARS)))
 
     def show_lines(self, index: int, focus: Focus, count: int, room: int) -> Passage:
         layout, row = self._row_at(index)
@@ -97,7 +96,7 @@ class TextTables(Part):
             return self.show(index, focus, room)
         last = min(row + count, len(layout.rows) - 1)
         start, end = layout.starts[max(row - count, 0)], layout.starts[last] + layout.rows[last].count("\n") + 1
-        if len(text := "\n".join(self._lines[start:end])) > max(room, _LEAST_ROW_ROOM):
+        if len(text := "\n".join(self._lines[start:end])) > max(room, LEAST_ROW_CHARS):
             return self.show(index, focus, room)
         covered = range(start - self._top, end - self._top)
         return Passage(self._span(start, end - start - 1), text, covered, layout.header, self.trail(index))

@@ -9,16 +9,16 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
 from operator import attrgetter
-from typing import overload
 
-from mcp_cache_proxy.documents.address import Address, ElementPath, Lines, Name
+from mcp_cache_proxy.documents.address import Address, ElementPath, Name
 from mcp_cache_proxy.documents.excerpt import excerpt, passage_starts
+from mcp_cache_proxy.documents.lazy import Lazy
 from mcp_cache_proxy.documents.part import Focus, NoFocus, Part, Passage, Trail
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.documents.tally import DecodedLines
 from mcp_cache_proxy.formats.frames import NOTE_CHARS
 from mcp_cache_proxy.formats.xml.elements import NAMING, Element, Source
-from mcp_cache_proxy.formats.xml.showing import compact, pruned, span_of
+from mcp_cache_proxy.formats.xml.showing import compact, pruned, span_of, without_layout
 from mcp_cache_proxy.formats.xml.tables import tables_in
 from mcp_cache_proxy.support.wording import listing, stack
 
@@ -42,7 +42,7 @@ _OPENING_TAG = re.compile(
 )
 
 
-class _Passages(Sequence[str]):
+class _Passages(Lazy[str]):
     """Spans of the text: a record, or a stretch of a larger element that is in none of its records."""
 
     def __init__(self, source: Source) -> None:
@@ -51,21 +51,11 @@ class _Passages(Sequence[str]):
         self.elements: list[Element] = []
         for root in source.top.children:
             self._divide(root, is_root=len(source.top.children) == 1)
+        super().__init__(len(self.elements), lambda index: self.joined(index, index + 1))
 
     def joined(self, start: int, stop: int) -> str:
         text, spans = self.source.text, zip(self.starts[start:stop], self.ends[start:stop], strict=True)
         return self.source.unescaped(_UNSEEN_TAG.sub("", "\0".join([text[low:high] for low, high in spans])))
-
-    def __len__(self) -> int:
-        return len(self.elements)
-
-    @overload
-    def __getitem__(self, at: int) -> str: ...
-    @overload
-    def __getitem__(self, at: slice) -> list[str]: ...
-    def __getitem__(self, at: int | slice) -> str | list[str]:
-        numbers = range(len(self))[at]
-        return self.joined(numbers, numbers + 1) if isinstance(numbers, int) else [self[one] for one in numbers]
 
     def _divide(self, element: Element, is_root: bool = False) -> int:
         """Gives where its last passage ends."""
@@ -164,10 +154,10 @@ class Xml(Part):
                 elements = self._named(name)
             case _:
                 return ()
-        return [_passage(element, self._whole(*span_of(element))) for element in elements]
+        return [_passage(element, without_layout(self._source, *span_of(element))) for element in elements]
 
     def read_all(self) -> str:
-        return self._whole(0, len(self.text))
+        return without_layout(self._source, 0, len(self.text))
 
     def names(self) -> Iterable[str]:
         elements = islice(self.passages.elements, _MOST_NAMED)
@@ -198,8 +188,7 @@ class Xml(Part):
     def address_at(self, offset: int) -> Address:
         if self._readable is self.text:
             return super().address_at(offset)
-        line = self.first_line + self._lines.before(offset)
-        return Lines(line, line)
+        return self.line_address(self._lines.before(offset))
 
     def units(self) -> Sequence[str]:
         return [compact(self._source, *span) for span in zip(self.passages.starts, self.passages.ends, strict=True)]
@@ -224,10 +213,6 @@ class Xml(Part):
     def _tags(self) -> Counter[str]:
         start = self._source.top.start
         return Counter(filter(None, _OPENING_TAG.findall(self.text, start, start + _GLANCE_CHARS)))
-
-    def _whole(self, start: int, end: int) -> str:
-        """Without layout, but with the line breaks of its text."""
-        return self._source.unescaped(re.sub(r">[ \t]*+\n\s*+<", "><", self.text[start:end]))
 
     def _at(self, steps: Sequence[tuple[str, int | None]]) -> list[Element]:
         """A step without a number takes all siblings of its tag, and one without a prefix any prefix."""

@@ -37,9 +37,13 @@ def span_of(element: Element) -> tuple[int, int]:
     return start, after.end() if after else element.end
 
 
+def without_layout(source: Source, start: int, end: int) -> str:
+    """Its text keeps its line breaks."""
+    return source.unescaped(re.sub(r">[ \t]*+\n\s*+<", "><", source.text[start:end]))
+
+
 def compact(source: Source, start: int, end: int) -> str:
-    markup = re.sub(r">[ \t]*+\n\s*+<", "><", source.text[start:end])
-    return " ".join(source.unescaped(markup).split())
+    return " ".join(without_layout(source, start, end).split())
 
 
 def pruned(element: Element, focus: Focus, room: int) -> str:
