@@ -18,6 +18,7 @@ _SIGNATURES = {
     b"\x1f\x8b": "application/gzip",
     b"wOF": "font/woff",
 }
+_UNKNOWN_TYPE = "binary data"
 _PROBE_CHARS = 200
 _GLANCE_CHARS, _LEAST_LETTERS = 2000, 40
 """Base64 uses more letters than this within so many. Hex dumps, gene sequences and runs of one letter do not."""
@@ -39,12 +40,12 @@ class Blob(NamedTuple):
     def media_type(self) -> str:
         if self.data[:4] == b"RIFF" and self.data[8:12] == b"WEBP":
             return "image/webp"
-        return next((name for start, name in _SIGNATURES.items() if self.data.startswith(start)), "binary data")
+        return next((name for start, name in _SIGNATURES.items() if self.data.startswith(start)), _UNKNOWN_TYPE)
 
     @property
     def text(self) -> str | None:
         try:
-            return self.data.decode() if b"\0" not in self.data and self.media_type == "binary data" else None
+            return self.data.decode() if b"\0" not in self.data and self.media_type == _UNKNOWN_TYPE else None
         except UnicodeDecodeError:
             return None
 
@@ -74,4 +75,4 @@ def _decoded(found: re.Match[str]) -> Blob | None:
         blob = Blob(*found.span(), binascii.a2b_base64(encoded + "=="))
     except binascii.Error:
         return None
-    return blob if blob.media_type != "binary data" or len(set(encoded[:_GLANCE_CHARS])) > _LEAST_LETTERS else None
+    return blob if blob.media_type != _UNKNOWN_TYPE or len(set(encoded[:_GLANCE_CHARS])) > _LEAST_LETTERS else None

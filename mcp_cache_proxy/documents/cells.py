@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time
 from typing import Literal, NamedTuple
 
-type Plain = dict[str, str]
+type PlainSpellings = dict[str, str]
 """The cells that are not spelled as JSON and ISO 8601 would spell them, each with that spelling."""
 
 EXACT_DIGITS = 15
@@ -16,8 +16,8 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 
 class Times(NamedTuple):
     kind: Literal["date", "timestamp", "time"]
-    plain: Plain
-    local_days: Plain | None = None
+    plain: PlainSpellings
+    local_days: PlainSpellings | None = None
     """Where several zones were turned into UTC, each cell's day as it is spelled. Times of one zone stay so."""
 
 
@@ -103,7 +103,7 @@ def are_evidently_whole(cells: Sequence[str], example: str) -> bool | None:
     return next((whole for pattern, whole in patterns if re.fullmatch(rf"(?:(?:{pattern})?\n)*+", joined)), None)
 
 
-def read_numbers(cells: Collection[str], decimal_comma: bool) -> tuple[bool, Plain] | None:
+def read_numbers(cells: Collection[str], decimal_comma: bool) -> tuple[bool, PlainSpellings] | None:
     """Whether these distinct cells are whole numbers, and their plain spellings. None if they are no numbers."""
     if all_match(_WHOLE, cells):
         return (True, {}) if _fit_64_bits(cells) else None

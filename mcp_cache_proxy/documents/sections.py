@@ -43,7 +43,7 @@ class Aside(Struct, gc=False):
     """Where the link's own text starts, if this is its target. A hit shows only the targets that were asked for."""
 
 
-class Layout(NamedTuple):
+class Division(NamedTuple):
     starts: list[int]
     """Where each passage starts, and where the last ends."""
     trails: list[Trail]
@@ -92,8 +92,8 @@ class Sectioned(Part):
         return bisect_right(self.layout.starts, offset, hi=len(self.layout.trails)) - 1
 
     @cached_property
-    def layout(self) -> Layout:
-        layout, body = Layout([], [], set()), self.body
+    def layout(self) -> Division:
+        layout, body = Division([], [], set()), self.body
         starts, trails, openers = layout
         for (start, trail), (end, _) in pairwise(chain([(0, ())], self.sections(), [(len(body), ())])):
             if start < end:

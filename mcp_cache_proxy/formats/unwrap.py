@@ -14,7 +14,7 @@ from mcp_cache_proxy.documents.plain import Plain
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.decoding import decoded
 from mcp_cache_proxy.formats.frames import NOTE_CHARS, framed, untrusted_tag
-from mcp_cache_proxy.formats.json.nodes import MOST, Node
+from mcp_cache_proxy.formats.json.nodes import MOST_SHARE, Node
 from mcp_cache_proxy.formats.json.records import Json
 from mcp_cache_proxy.formats.json.spellings import find_data
 from mcp_cache_proxy.support.guard import guarded
@@ -42,7 +42,7 @@ def document_of(texts: Sequence[str], plain: bool = False) -> Document:
     return Document(texts, parts, unwrapping.blobs, unwrapping.untrusted_tag)
 
 
-class _Stretch(NamedTuple):
+class _Wrapped(NamedTuple):
     """Text that is yet to be unwrapped, and where it lies."""
 
     text: str
@@ -55,7 +55,7 @@ class _Stretch(NamedTuple):
         part.origin, part.first_line, part.label = self.origin, self.line, self.label
         return part
 
-    def cut(self, spans: Iterable[tuple[int, int]]) -> Iterator[_Stretch]:
+    def cut(self, spans: Iterable[tuple[int, int]]) -> Iterator[_Wrapped]:
         """What comes before each span, the span, and at last what is left."""
         done, line = 0, self.line
         for at in (*(at for span in spans for at in span), len(self.text)):
@@ -66,7 +66,7 @@ class _Stretch(NamedTuple):
             done = at
 
 
-class _Aside(Note):
+class _NoteOrData(Note):
     """A note that may be data too: the last page of a list, or a small table. That is found out only when asked."""
 
     @cached_property
@@ -103,14 +103,14 @@ class _Unwrapping:
         self.blobs += blobs
         origin = Origin("\n".join(seen), embedded)
         encoded = [inner for blob in blobs if (inner := blob.text)] if depth < _MAX_WRAPPERS else []
-        for part in self._of_blocks(seen, _Stretch(origin.text, origin, 1, label, depth)):
+        for part in self._of_blocks(seen, _Wrapped(origin.text, origin, 1, label, depth)):
             if len(part.text) <= NOTE_CHARS and encoded:
                 part.incidental = True
             yield part
         for inner in encoded:
             yield from self.of_texts([inner], True, "decoded base64", depth + 1)
 
-    def _of_blocks(self, blocks: list[str], whole: _Stretch) -> Iterator[Part]:
+    def _of_blocks(self, blocks: list[str], whole: _Wrapped) -> Iterator[Part]:
         blocks = list(_joined(blocks))
         line = 1
         for number, block in enumerate(blocks if len(blocks) <= MOST_PARTS else [whole.text]):
@@ -118,14 +118,14 @@ class _Unwrapping:
                 line += blocks[number - 1].count("\n") + 1
             yield from self._unwrap(whole._replace(text=block, line=line), _is_most(block, whole.text))
 
-    def _unwrap(self, stretch: _Stretch, is_data: bool = False) -> Iterator[Part]:
+    def _unwrap(self, stretch: _Wrapped, is_data: bool = False) -> Iterator[Part]:
         """`is_data` says that the text is no note, however short."""
         while stretch.text and not stretch.text.isspace():
             text = stretch.text
             self.untrusted_tag = self.untrusted_tag or untrusted_tag(text)
             self._spare_parts -= 1
             if len(text) <= NOTE_CHARS and not is_data:
-                yield stretch.holding(_Aside(text))
+                yield stretch.holding(_NoteOrData(text))
                 return
             if stretch.depth >= _MAX_WRAPPERS or self._spare_parts < 0:
                 yield stretch.holding(Plain(text))
@@ -142,7 +142,7 @@ class _Unwrapping:
                 yield from self._opened(content, next(pieces))
             stretch, is_data = next(pieces)._replace(depth=stretch.depth), False
 
-    def _opened(self, content: Part | str, stretch: _Stretch) -> Iterable[Part]:
+    def _opened(self, content: Part | str, stretch: _Wrapped) -> Iterable[Part]:
         if isinstance(content, str):
             return self.of_texts([content], True, stretch.label, stretch.depth)
         stretch.holding(content)
@@ -174,9 +174,10 @@ def _payloads(wrapper: Json) -> list[Node]:
     fields = [
         field
         for field in wrapper.root.strings(size // _MOST_PAYLOADS)
-        if len(field.raw) > NOTE_CHARS or (len(field.raw) > MOST * size and re.match(rb'"[\[{]|.*\\n', field.head))
+        if len(field.raw) > NOTE_CHARS
+        or (len(field.raw) > MOST_SHARE * size and re.match(rb'"[\[{]|.*\\n', field.head))
     ]
-    return fields if sum(len(field.raw) for field in fields) > MOST * size and not wrapper.left_out else []
+    return fields if sum(len(field.raw) for field in fields) > MOST_SHARE * size and not wrapper.left_out else []
 
 
 def _joined(blocks: Sequence[str]) -> Iterator[str]:

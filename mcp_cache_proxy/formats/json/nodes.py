@@ -18,12 +18,14 @@ from mcp_cache_proxy.support.jsontext import Buffer
 
 MAX_DEPTH = 60
 """What lies deeper is not split."""
-MOST = 0.6
+MOST_SHARE = 0.6
 """The share of a value that makes it most of the one around it."""
 
 _HEAD_BYTES = 300
 _WRAPPER_KEYS, _WRAPPER_ITEMS = 200, 3
 """A value with this many members is no mere wrapper."""
+_MOST_KEPT, _KEEPING_BYTES = 200, 60_000
+"""A value larger than the second keeps the members that make up more than one part in the first."""
 _NAME = rb'"(?:%s)":"([^"\\]{1,80})"' % "|".join(NAMING_KEYS).encode()
 
 _split = msgspec.json.Decoder(list[Raw] | dict[str, Raw]).decode
@@ -62,7 +64,7 @@ class Node:
             return self._kept[key]
         members: Any = self.members
         node = Node(members[key], self, key)
-        if len(node.raw) * _WRAPPER_KEYS > len(self.raw) > _WRAPPER_KEYS * _HEAD_BYTES:
+        if len(node.raw) * _MOST_KEPT > len(self.raw) > _KEEPING_BYTES:
             self._kept[key] = node
         return node
 
@@ -108,7 +110,7 @@ class Node:
         if not self._may_wrap:
             return None
         key, raw = max(self.items(), key=lambda item: len(item[1]))
-        return self.child(key) if len(raw) > MOST * len(self.raw) else None
+        return self.child(key) if len(raw) > MOST_SHARE * len(self.raw) else None
 
     @cached_property
     def core(self) -> Node:

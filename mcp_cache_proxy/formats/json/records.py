@@ -28,6 +28,8 @@ _GLANCE_CHARS = 2000
 _PIECE_CHARS = 700
 _LEAST_SAMPLE_CHARS = 160
 _FEW_ITEMS = 100
+_LEAST_ITEMS_CHARS = 100
+_MOST_PROFILED_COLUMNS = 100
 _MOST_TOLD = 3
 """A summary has room for the columns of so many tables."""
 _MOST_NAMED = 1000
@@ -138,7 +140,7 @@ class Json(Part):
         # The few items at the top of a tree are its outline.
         names = [Node(raw).name for _, raw in records.items()] if len(records.members) < _FEW_ITEMS else []
         left = room - len(shape) - len(sample)
-        listed = listing("Items", names, len(names), left, ", ") if all(names) and left > _FEW_ITEMS else ""
+        listed = listing("Items", names, len(names), left, ", ") if all(names) and left > _LEAST_ITEMS_CHARS else ""
         return stack(shape, f"{first.address} = {sample}", listed, self._usual_values(room // 4))
 
     def example(self) -> Example | None:
@@ -188,7 +190,7 @@ class Json(Part):
         if not self.tables:
             return ""
         sample = main_table(self.tables).sample
-        found = ((name, categories(sample.cells(at))) for at, name in enumerate(sample.names[:_FEW_ITEMS]))
+        found = ((name, categories(sample.cells(at))) for at, name in enumerate(sample.names[:_MOST_PROFILED_COLUMNS]))
         return listing("Usual values", (f"{name} {'|'.join(usual)}" for name, usual in found if usual), 0, room)
 
     def _record_after(self, commas: int) -> JsonPath:

@@ -21,6 +21,9 @@ _MOST_VALUES = 20
 _MOST_STARTS = 8
 _HEAD_CHARS = 1500
 _NEXT_LINES = 20
+_LEAST_RUN_LINES = 4
+"""Of the next lines, so many must open a record, unless the very next does."""
+_TRAILING_SPACE_CHARS = 20
 _LEAST_RECORDS, _RECORDS_SHARE = 3, 0.6
 
 _CLOSERS = {"[": "]", "{": "}", "(": ")", '"': '"'}
@@ -84,7 +87,7 @@ def _is_worth_a_part(text: str, data: Data) -> bool:
         return False
     if end - start > min(NOTE_CHARS, len(text) // 2):
         return True
-    is_last = len(text) - end < _NEXT_LINES and not text[end:].strip()
+    is_last = len(text) - end < _TRAILING_SPACE_CHARS and not text[end:].strip()
     return is_last and isinstance(content, Json) and text[start - 1] == "\n" and b'"' in content.root.head
 
 
@@ -195,7 +198,7 @@ def _last_record_end(text: str, start: int, end: int) -> int:
         return end
     # Records may be far apart, so that a few lines are looked at, however long they are.
     firsts = [found[1] for found in islice(re.compile(r"\n([^\s}\]])").finditer(text, end), _NEXT_LINES)]
-    if firsts[:1] != [opener] and firsts.count(opener) < max(len(firsts) // 2, _MOST_STARTS // 2):
+    if firsts[:1] != [opener] and firsts.count(opener) < max(len(firsts) // 2, _LEAST_RUN_LINES):
         return end
     last = text.rfind("\n" + opener) + 1
     if text[last + 1 : last + 2] == "\n":  # It is indented.

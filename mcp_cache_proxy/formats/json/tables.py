@@ -11,7 +11,7 @@ from msgspec import Raw
 from mcp_cache_proxy.documents.address import JsonPath, Key
 from mcp_cache_proxy.documents.table import Details, Records
 from mcp_cache_proxy.formats.json.converted import Converted
-from mcp_cache_proxy.formats.json.nodes import MOST, Node
+from mcp_cache_proxy.formats.json.nodes import MOST_SHARE, Node
 from mcp_cache_proxy.formats.json.shape import spread
 from mcp_cache_proxy.formats.json.values import MAP_KEYS, decode
 from mcp_cache_proxy.support.jsontext import Buffer, dumps
@@ -87,7 +87,7 @@ def _columns_in(node: Node) -> list[Node]:
     """An object's arrays of single values, if they are alike in length and most of it: a series of readings."""
     arrays = [node.child(key) for key in _holders(node)]
     arrays = [array for array in arrays if array.kind == b"[" and array.head[1:2] not in b"[{"]
-    if len(arrays) < 2 or sum(len(array.raw) for array in arrays) < MOST * len(node.raw):
+    if len(arrays) < 2 or sum(len(array.raw) for array in arrays) < MOST_SHARE * len(node.raw):
         return []
     lengths = {len(array.members) for array in arrays}
     return arrays if len(lengths) == 1 and lengths.pop() >= _LEAST_READINGS else []
@@ -146,7 +146,7 @@ def _paged(arrays: Sequence[Node], core: Node) -> list[Rows]:
         rows
         for rows in _rows_in(items, core)
         if sum(len(node.members) for node in rows.lists) >= LEAST_PAGE_ROWS * len(items)
-        and sum(len(node.raw) for node in rows.lists) > MOST * size
+        and sum(len(node.raw) for node in rows.lists) > MOST_SHARE * size
     ]
 
 

@@ -183,7 +183,7 @@ class _Reading:
         self._width = len(layout.names)
         self._strays: list[int] = []
         """Lines that are no rows, since the last row. They are in the table only if a row follows."""
-        self._has_long_row = False
+        self._has_wide_row = False
         self._looks = Counter[bool]()
         """How often a line has been tried as another table's header: after a gap, and without one."""
         first_rows = splitter.rows(list(_rows_from(splitter, lines, layout.end, self._width)))
@@ -211,7 +211,7 @@ class _Reading:
                 else:
                     self._strays.append(at)
             at += row.count("\n") + 1
-        if self._has_long_row:
+        if self._has_wide_row:
             self._splitter.width = self._width
 
     def _next_irregular(self, start: int) -> int:
@@ -278,7 +278,7 @@ class _Reading:
         if has_stray_quote:
             layout.caveats[at] = "has a quote that is never closed, which is kept as text"
         elif any(cells[self._width :]):
-            self._has_long_row = True
+            self._has_wide_row = True
             layout.caveats[at] = f"has {len(cells)} cells for {self._width} columns, so they may be shifted"
         elif len(cells) < self._width:
             layout.caveats[at] = f"has {len(cells)} cells for {self._width} columns"

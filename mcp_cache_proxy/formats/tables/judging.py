@@ -9,7 +9,7 @@ from itertools import pairwise, zip_longest
 from mcp_cache_proxy.documents.column import MISSING
 from mcp_cache_proxy.formats.tables.layout import JUDGED_ROWS, Cells, Layout
 
-_MOST = 0.8
+_DECIDING_SHARE = 0.8
 """The share of a column's cells that decides what it holds. The others may be slips."""
 _LEAST_ROWS = 3
 """Among fewer, no row stands out."""
@@ -43,7 +43,7 @@ def judge(cells: Cells, rows: Sequence[Cells]) -> Verdict:
     """What a line is, by how it differs from these rows of a table."""
     columns = _columns(row for row in rows if row != cells)
     pairs = [(cell, column) for cell, column in zip(cells, columns, strict=False) if _is_filled(cell) and column]
-    named = sum(_holds(column) not in ("text", _sort(cell)) for cell, column in pairs if cell)
+    named = sum(_column_kind(column) not in ("text", _cell_kind(cell)) for cell, column in pairs if cell)
     # Columns may be named 1, 2, 3.
     numbers = [cell for cell in cells if cell and re.fullmatch("[0-9]{1,4}", cell)]
     are_counted = len(numbers) > 2 and all(int(a) + 1 == int(b) for a, b in pairwise(numbers))
@@ -60,7 +60,7 @@ def starts_another_table(cells: Cells, above: Sequence[Cells], below: Sequence[C
         return False
     columns = zip(_columns(above), _columns(below), strict=False)
     rows_differ = any(
-        _holds(old) != _holds(new) or (_is_category(old) and _is_category(new) and set(old).isdisjoint(new))
+        _column_kind(old) != _column_kind(new) or (_is_category(old) and _is_category(new) and set(old).isdisjoint(new))
         for old, new in columns
         if old and new
     )
@@ -70,12 +70,12 @@ def starts_another_table(cells: Cells, above: Sequence[Cells], below: Sequence[C
 def is_totals(cells: Cells) -> bool:
     """For a table's last rows: whether this one is a label such as Total, and figures."""
     filled = [cell.strip("*_: ") for cell in cells if cell and _is_filled(cell)]
-    words = [cell for cell in filled if _sort(cell) != "number"]
+    words = [cell for cell in filled if _cell_kind(cell) != "number"]
     return len(words) == 1 < len(filled) and _TOTAL.fullmatch(words[0]) is not None
 
 
 def has_figures(rows: Sequence[Cells]) -> bool:
-    return any(_holds(column) != "text" for column in _columns(rows))
+    return any(_column_kind(column) != "text" for column in _columns(rows))
 
 
 def set_aside_what_is_no_row(layout: Layout) -> None:
@@ -83,9 +83,9 @@ def set_aside_what_is_no_row(layout: Layout) -> None:
     if len(rows) < _LEAST_ROWS:
         return
     columns = _columns(layout.splitter.rows(rows[1 : min(len(rows) - 1, JUDGED_ROWS)]))
-    holds = [_holds(column) if column else "" for column in columns]
-    found = dict.fromkeys(_totals(layout, holds), "totals")
-    if layout.header and _is_units(layout.splitter.cells(rows[0]), holds):
+    kinds = [_column_kind(column) if column else "" for column in columns]
+    found = dict.fromkeys(_totals(layout, kinds), "totals")
+    if layout.header and _is_units(layout.splitter.cells(rows[0]), kinds):
         found[0] = "units"
     filled = [name for name, cell in zip(layout.names, layout.splitter.cells(rows[-1]), strict=False) if cell]
     if len(filled) == 1 and _CURSOR.search(filled[0]):
@@ -93,7 +93,7 @@ def set_aside_what_is_no_row(layout: Layout) -> None:
     layout.leave_out(found)
 
 
-def _totals(layout: Layout, holds: list[str]) -> Iterator[int]:
+def _totals(layout: Layout, kinds: list[str]) -> Iterator[int]:
     """The rows that sum up others. Those that only may do so get a caveat."""
     rows = layout.rows
     last_rows = range(max(len(rows) - _LAST_ROWS, 0), len(rows))
@@ -102,10 +102,10 @@ def _totals(layout: Layout, holds: list[str]) -> Iterator[int]:
     doubtful = {}
     for at in sorted({*labelled[:_MOST_TOTALS], *last_rows}):
         cells = [(cell or "").strip("*_: ") for cell in layout.splitter.cells(rows[at])]
-        words = [cell for cell in cells if _is_filled(cell) and _sort(cell) != "number"]
-        lacks_text = any(kind not in ("", "number") and not cell for cell, kind in zip(cells, holds, strict=False))
+        words = [cell for cell in cells if _is_filled(cell) and _cell_kind(cell) != "number"]
+        lacks_text = any(kind not in ("", "number") and not cell for cell, kind in zip(cells, kinds, strict=False))
         is_labelled = bool(words and (_TOTAL.fullmatch(words[0]) or (lacks_text and _PART_TOTAL.fullmatch(words[0]))))
-        if not any(_sort(cell) == "number" for cell in cells):
+        if not any(_cell_kind(cell) == "number" for cell in cells):
             continue
         if is_labelled and lacks_text and len(words) == 1 and not are_too_many:
             yield at
@@ -134,12 +134,12 @@ def _adds_up(layout: Layout, row: int, cells: Sequence[str]) -> bool:
     return False
 
 
-def _is_units(cells: Cells, holds: list[str]) -> bool:
-    filled = [(cell, kind) for cell, kind in zip(cells, holds, strict=False) if cell and _is_filled(cell)]
+def _is_units(cells: Cells, kinds: list[str]) -> bool:
+    filled = [(cell, kind) for cell, kind in zip(cells, kinds, strict=False) if cell and _is_filled(cell)]
     if not filled:  # Dashes, for figures without a unit.
         return "-" in cells
     units = [cell for cell, kind in filled if kind == "number"]
-    if not units or any(_sort(cell) != "text" for cell, _ in filled):
+    if not units or any(_cell_kind(cell) != "text" for cell, _ in filled):
         return False
     return len(units) == len(filled) or any(map(_UNIT.fullmatch, units)) or len(set(units)) > 1
 
@@ -157,21 +157,21 @@ def _is_filled(cell: str | None) -> bool:
     return cell is not None and cell not in MISSING
 
 
-def _sort(cell: str) -> str:
+def _cell_kind(cell: str) -> str:
     return "time" if _TIME.match(cell) else "number" if _AMOUNT.fullmatch(cell) else "text"
 
 
-def _holds(column: Sequence[str]) -> str:
-    sorts = list(map(_sort, column))
-    return next((sort for sort in ("number", "time") if sorts.count(sort) >= _MOST * len(sorts) > 0), "text")
+def _column_kind(column: Sequence[str]) -> str:
+    kinds = list(map(_cell_kind, column))
+    return next((kind for kind in ("number", "time") if kinds.count(kind) >= _DECIDING_SHARE * len(kinds) > 0), "text")
 
 
 def _is_like(cell: str, column: Sequence[str]) -> bool:
     """Whether the cell would pass for one of the column's."""
     if _YEAR.fullmatch(cell):
-        return sum(_YEAR.fullmatch(other) is not None for other in column) >= _MOST * len(column)
-    if _sort(cell) != "text":
-        return _sort(cell) == _holds(column)
+        return sum(_YEAR.fullmatch(other) is not None for other in column) >= _DECIDING_SHARE * len(column)
+    if _cell_kind(cell) != "text":
+        return _cell_kind(cell) == _column_kind(column)
     shape = re.sub(r"\d+", "0", cell)
     is_numbered = shape != cell and any(re.sub(r"\d+", "0", other) == shape for other in column)
     return is_numbered or column.count(cell) > 1 or re.search(r"://|\w[@=]\w", cell) is not None

@@ -58,14 +58,13 @@ class Layout:
     """The lines that a reader might take for rows, each with what it is instead."""
     caveats: dict[int, str] = field(default_factory=dict)
     """The lines that were read in a way that may be wrong, each with how."""
-    has_long_rows: bool = False
-    """Whether any row spans several lines."""
+    has_multiline_rows: bool = False
 
     def add(self, start: int, row: str) -> None:
         self.rows.append(row)
         self.starts.append(start)
         self.end = start + row.count("\n") + 1
-        self.has_long_rows |= self.end > start + 1
+        self.has_multiline_rows |= self.end > start + 1
 
     def add_lines(self, lines: Sequence[str], start: int, end: int) -> None:
         if start < end:

@@ -52,7 +52,9 @@ class Stacked(Sectioned):
     @cached_property
     def tables(self) -> Sequence[Table]:
         rows = Lazy(len(self._edges) - 1, self._row)
-        return [_Fields(rows, address_of=lambda row: self.section_address(self._edges[row], self._edges[row + 1]))]
+        return [
+            _StackedRecords(rows, address_of=lambda row: self.section_address(self._edges[row], self._edges[row + 1]))
+        ]
 
     def outline(self, room: int) -> str:
         first = clip(self.text[: self._edges[1]].strip(), room // 2)
@@ -69,7 +71,7 @@ class Stacked(Sectioned):
         return [*_own_starts(self.text), len(self.text)]
 
 
-class _Fields(Records):
+class _StackedRecords(Records):
     empty_is_null = True
 
     def _sample_size(self) -> int:

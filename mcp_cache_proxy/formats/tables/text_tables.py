@@ -67,7 +67,7 @@ class TextTables(Part):
     @cached_property
     def passages(self) -> Sequence[str]:
         passages = self._lines[self._top : self._layouts[-1].end]
-        for layout in (layout for layout in self._layouts if layout.has_long_rows):
+        for layout in (layout for layout in self._layouts if layout.has_multiline_rows):
             for start, row in zip(layout.starts, layout.rows, strict=True):
                 if breaks := row.count("\n"):
                     passages[start - self._top : start - self._top + breaks + 1] = [row, *[""] * breaks]

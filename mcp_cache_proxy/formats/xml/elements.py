@@ -28,7 +28,7 @@ _ENTITY = re.compile(r"&(?P<entity>#?[\w.-]{1,40});")
 _REFERENCE = re.compile(r"<!\[CDATA\[([^\0]*?)(?:\]\]>|(?=\0)|\Z)|" + _ENTITY.pattern)
 
 
-class Source:
+class XmlSource:
     """Well-formed XML. Without a declaration it may be a run of elements."""
 
     def __init__(self, text: str) -> None:
@@ -79,7 +79,7 @@ class Element:
     __slots__ = ("_children", "_names", "body", "close", "end", "number", "parent", "source", "start", "tag")
 
     def __init__(
-        self, source: Source, parent: Element | None, tag: str, start: int, body: int, close: int, end: int
+        self, source: XmlSource, parent: Element | None, tag: str, start: int, body: int, close: int, end: int
     ) -> None:
         self.source, self.parent, self.tag = source, parent, tag
         self.start, self.body, self.close, self.end = start, body, close, end
@@ -151,7 +151,7 @@ class Element:
             yield Element(source, self, tag, start, body, close, at)
 
 
-def _closing_tag(source: Source, tag: str, at: int) -> int:
+def _closing_tag(source: XmlSource, tag: str, at: int) -> int:
     """Where the element whose content starts here is closed. Only tags of its name are looked at."""
     text, opening, closing = source.text, "<" + tag, "</" + tag
     depth, close = 1, -1

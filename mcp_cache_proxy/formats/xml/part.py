@@ -17,7 +17,7 @@ from mcp_cache_proxy.documents.part import Focus, NoFocus, Part, Passage, Trail
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.documents.tally import DecodedLines
 from mcp_cache_proxy.formats.frames import NOTE_CHARS
-from mcp_cache_proxy.formats.xml.elements import NAMING, Element, Source
+from mcp_cache_proxy.formats.xml.elements import NAMING, Element, XmlSource
 from mcp_cache_proxy.formats.xml.showing import compact, pruned, span_of, without_layout
 from mcp_cache_proxy.formats.xml.tables import tables_in
 from mcp_cache_proxy.support.wording import listing, stack
@@ -42,10 +42,10 @@ _OPENING_TAG = re.compile(
 )
 
 
-class _Passages(Lazy[str]):
+class _Spans(Lazy[str]):
     """Spans of the text: a record, or a stretch of a larger element that is in none of its records."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: XmlSource) -> None:
         self.source = source
         self.starts, self.ends = array("q"), array("q")
         self.elements: list[Element] = []
@@ -95,7 +95,7 @@ class Xml(Part):
 
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self._source = Source(text)
+        self._source = XmlSource(text)
         roots = self._source.top.children
         gaps = (text[earlier.end : later.start] for earlier, later in pairwise(roots))
         if not roots or any(gap.strip() and not gap.lstrip().startswith("<") for gap in gaps):
@@ -114,8 +114,8 @@ class Xml(Part):
         return max((found.end() for found in ends), default=0)
 
     @cached_property
-    def passages(self) -> _Passages:
-        return _Passages(self._source)
+    def passages(self) -> _Spans:
+        return _Spans(self._source)
 
     def joined(self, start: int, stop: int) -> str:
         return self.passages.joined(start, stop)

@@ -6,7 +6,7 @@ from collections import Counter
 from mcp_cache_proxy.documents.excerpt import excerpt
 from mcp_cache_proxy.documents.part import Focus
 from mcp_cache_proxy.documents.pruning import Child, share_out
-from mcp_cache_proxy.formats.xml.elements import NAMING, Element, Source
+from mcp_cache_proxy.formats.xml.elements import NAMING, Element, XmlSource
 from mcp_cache_proxy.support.wording import clip
 
 _COMMENT_CHARS = 600
@@ -37,12 +37,12 @@ def span_of(element: Element) -> tuple[int, int]:
     return start, after.end() if after else element.end
 
 
-def without_layout(source: Source, start: int, end: int) -> str:
+def without_layout(source: XmlSource, start: int, end: int) -> str:
     """Its text keeps its line breaks."""
     return source.unescaped(re.sub(r">[ \t]*+\n\s*+<", "><", source.text[start:end]))
 
 
-def compact(source: Source, start: int, end: int) -> str:
+def compact(source: XmlSource, start: int, end: int) -> str:
     return " ".join(without_layout(source, start, end).split())
 
 

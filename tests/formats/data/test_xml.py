@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from mcp_cache_proxy.formats.unwrap import document_of
-from mcp_cache_proxy.formats.xml.elements import Source
+from mcp_cache_proxy.formats.xml.elements import XmlSource
 from tests.formats.asking import ask
 
 TRAPS = ["<!-- <a> </ab> -->", "<![CDATA[</a><a>]]>", "<?pi </a> ?>", "x &lt; y", "é", "\n  "]
@@ -37,7 +37,7 @@ def test_elements_are_those_that_a_parser_finds(seed):
         return one.tag, [theirs(child) for child in one]
 
     text = element(random.Random(seed), 5)
-    assert ours(Source(text).top.children[0]) == theirs(ElementTree.fromstring(text))
+    assert ours(XmlSource(text).top.children[0]) == theirs(ElementTree.fromstring(text))
 
 
 def test_a_hit_is_its_record_with_its_comment_and_is_read_by_place_or_name():
