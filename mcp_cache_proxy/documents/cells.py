@@ -196,7 +196,10 @@ def _clock(found: re.Match[str]) -> str | None:
 
 def hour_of_day(hour: str, half: str | None) -> str:
     """In two digits, of twenty-four. `half` is AM or PM."""
-    return f"{int(hour) % 12 + {'a': 0, 'p': 12}[half[0].lower()] if half else int(hour):02}"
+    if not half:
+        return f"{int(hour):02}"
+    first_hour = {"a": 0, "p": 12}[half[0].lower()]
+    return f"{first_hour + int(hour) % 12:02}"
 
 
 def _plain_times(parts: dict[str, _Parts], iso_days: dict[str, str]) -> Times:

@@ -143,9 +143,8 @@ class Sectioned(Part):
         if len(text) > room and "\n" not in text[:-1] and not (self.opens(first) and text.endswith("\n")):
             room = min(room, SNIPPET_CHARS) if self.verbatim else room
         low, high = frame(text, start - base, end - base, room)
-        if spent := sum(
-            len(aside.text) for aside in self.asides_in(base + low, base + high) if aside.link_start is None
-        ):
+        asides = self.asides_in(base + low, base + high)
+        if spent := sum(len(aside.text) for aside in asides if aside.link_start is None):
             low, high = frame(text, start - base, end - base, max(room * room // (room + spent), end - start))
         low, high = base + low, base + high
         covers = range(self.passage_at(low), self.passage_at(high - 1) + 1)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 NOTE_CHARS = 1500
@@ -71,9 +70,8 @@ def _untrusted(text: str) -> list[Framed]:
 def _files(text: str) -> list[Framed]:
     for head, separator in _FILE_HEADS:
         if (first := re.match(head, text)) and (others := list(re.finditer(separator + head, text))):
-            heads = [first, *others]
-            ends = [following.start() for _, following in pairwise(heads)] + [len(text)]
-            return [Framed(found.end(), end, found[1]) for found, end in zip(heads, ends, strict=True)]
+            ends = [following.start() for following in others] + [len(text)]
+            return [Framed(found.end(), end, found[1]) for found, end in zip([first, *others], ends, strict=True)]
     return []
 
 

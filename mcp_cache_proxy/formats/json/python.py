@@ -180,13 +180,8 @@ def _value(token: str) -> str:
         # The parser would print a warning for an escape that `repr` never writes.
         is_odd = re.search(r"""\\[^'"nrtxuU]""", token.replace("\\\\", ""))
         if not is_odd and (token[-1] in "'\"" or len(token) <= _CALL_CHARS):
-            return dumps(
-                _plain(
-                    _evaluated(
-                        ast.parse(token if token[-1] != ")" else token.replace("=<UTC>", "=pytz.utc"), mode="eval").body
-                    )
-                )
-            )
+            source = token.replace("=<UTC>", "=pytz.utc") if token[-1] == ")" else token
+            return dumps(_plain(_evaluated(ast.parse(source, mode="eval").body)))
     return _as_record(token) or dumps(token)
 
 

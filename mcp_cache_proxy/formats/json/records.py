@@ -103,10 +103,9 @@ class Json(Part):
         match address:
             case JsonPath(keys) if node := root.at(keys):
                 parent = node.parent
-                same = (
-                    map(parent.child, parent.repeats.get(str(node.key), ())) if parent and parent.kind == b"{" else ()
-                )
-                return [self._whole(one) for one in [*same] or [node]]
+                if parent and parent.kind == b"{" and (repeats := parent.repeats.get(str(node.key))):
+                    return [self._whole(parent.child(key)) for key in repeats]
+                return [self._whole(node)]
             case Name(name):
                 return [self._whole(node) for node in self._named(name)]
         return ()
@@ -228,9 +227,8 @@ class Json(Part):
     def _called(self, name: str) -> Iterator[Node]:
         spellings = b"|".join(map(re.escape, {dumps(name).encode(), json.dumps(name).encode()}))
         raw, commas, counted = bytes(self.root.raw), 0, 0
-        for found in islice(
-            re.finditer(rb'"(?:%b)": ?(?:%b)|(%b):' % (_NAMING, spellings, spellings), raw), _MOST_NAMED
-        ):
+        as_name_or_key = rb'"(?:%b)": ?(?:%b)|(%b):' % (_NAMING, spellings, spellings)
+        for found in islice(re.finditer(as_name_or_key, raw), _MOST_NAMED):
             commas, counted = commas + raw.count(b",", counted, found.start()), found.start()
             lineage = self.root.after_commas(commas).lineage()
             if found[1]:

@@ -122,7 +122,8 @@ def _python_ends(text: str, start: int) -> Iterator[int]:
 
 def _json_at(text: str, start: int) -> Data | None:
     closer = _CLOSERS[text[start]]
-    end = len(text) - len(tail := text[-_HEAD_CHARS:]) + len(tail.rstrip())
+    tail = text[-_HEAD_CHARS:]
+    end = len(text) - len(tail) + len(tail.rstrip())
     if (
         closer != '"'
         and text[end - 1] == closer

@@ -88,10 +88,8 @@ class Layout:
             f"{place(line)} ({reason}: {one_line(lines[line], _QUOTED_CHARS)})"
             for line, reason in sorted(self.left_out.items())
         ]
-        counts, firsts = (
-            Counter(self.caveats.values()),
-            {caveat: line for line, caveat in reversed(self.caveats.items())},
-        )
+        counts = Counter(self.caveats.values())
+        firsts = {caveat: line for line, caveat in reversed(self.caveats.items())}
         caveats = [
             f"{place(firsts[caveat])} {caveat}{f', and so do {count - 1:,} more' if count > 1 else ''}."
             for caveat, count in counts.items()

@@ -88,7 +88,7 @@ def _read_rows(lines: Sequence[str], layout: Layout, splitter: _Barred, is_boxed
     while at < len(lines) and (_has_bar(line := lines[at]) or (is_boxed and is_rule(line))):
         start, at = at, at + 1
         following = lines[at] if at < len(lines) else ""
-        if is_rule(line) and not (splitter.is_markdown and len(line.strip(" |-")) == 0 and "--" not in line):
+        if is_rule(line) and not (splitter.is_markdown and not line.strip(" |-") and "--" not in line):
             layout.end = at
             if is_boxed and (is_rule(following) or not _has_bar(following)):
                 return

@@ -189,7 +189,5 @@ def _chars(lines: Sequence[str]) -> int:
 
 def _is_preamble(layout: Layout, following: Layout) -> bool:
     return (
-        len(layout.names) == 2 < len(following.names)
-        and len(layout.rows) <= _MOST_FACTS
-        and layout.header.count("|") == 0
+        len(layout.names) == 2 < len(following.names) and len(layout.rows) <= _MOST_FACTS and "|" not in layout.header
     )

@@ -98,8 +98,9 @@ def _value(tree: Tree, schema: _Schema, depth: int) -> object:
     text = "".join(tree.itertext()).strip() if is_text else ""
     fields: dict[str, object] = {_local(key): value for key, value in tree.items() if not key.startswith("xmlns")}
     if is_text:
-        has_fields = tree.tag in schema.with_attributes
-        return fields | ({"text": text} if text else {}) if has_fields else text or None
+        if tree.tag not in schema.with_attributes:
+            return text or None
+        return (fields | {"text": text}) if text else fields
     lists: dict[str, list[object]] = {}
     for child in tree:
         name = _local(child.tag)
