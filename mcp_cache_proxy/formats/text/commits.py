@@ -44,7 +44,7 @@ _LONGEST_PREAMBLE = 1000
 _NAMED_MONTH = re.compile(r"(?P<before>\d\d? )?(?P<month>[A-Z][a-z]{2}) (?:(?P<after>\d\d?) [\d:]+ )?(?P<year>\d{4})")
 
 
-class History:
+class CommitLog:
     """The commits in a text, which may hold their diffs too."""
 
     def __init__(self, text: str, one_line: bool = False) -> None:
@@ -95,7 +95,7 @@ class Commits(Sectioned):
         head = without_graph(text[:HEAD_CHARS])
         if _is_one_line_each(head):
             return 0
-        starts = History(head).starts
+        starts = CommitLog(head).starts
         return starts[0] if starts and starts[0] < _LONGEST_PREAMBLE and not has_hunks(head, text) else None
 
     @cached_property
@@ -103,21 +103,21 @@ class Commits(Sectioned):
         return without_graph(self.text)
 
     @cached_property
-    def _history(self) -> History:
-        return History(self.body, _is_one_line_each(self.body))
+    def _log(self) -> CommitLog:
+        return CommitLog(self.body, _is_one_line_each(self.body))
 
     @cached_property
     def tables(self) -> Sequence[Table]:
-        return [self._history.table()]
+        return [self._log.table()]
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
-        return [(commit.start(), (subject_of(commit),)) for commit in self._history.commits]
+        return [(commit.start(), (subject_of(commit),)) for commit in self._log.commits]
 
     def section_address(self, start: int, end: int) -> Address:
         return Name(self._commit_at(start)["hash"][:SHORT_HASH])
 
     def read(self, address: Address) -> Sequence[Passage]:
-        found = [self.section(self.passage_at(start))._replace(trail=()) for start in self._history.named(address)]
+        found = [self.section(self.passage_at(start))._replace(trail=()) for start in self._log.named(address)]
         return found or super().read(address)
 
     def show(self, index: int, focus: Focus, room: int, taken: Container[int] = ()) -> Passage:
@@ -128,7 +128,7 @@ class Commits(Sectioned):
         return hit._replace(address=Name(commit["hash"][:SHORT_HASH]), trail=about)
 
     def outline(self, room: int) -> str:
-        commits = self._history.commits
+        commits = self._log.commits
         days = sorted(filter(None, (_day(commit["date"] or "") for commit in commits)))
         authors = Counter(filter(None, map(author_of, commits)))
         subjects = (f"{commit['hash'][:8]} {clip(subject_of(commit), 70)}" for commit in commits)
@@ -139,7 +139,7 @@ class Commits(Sectioned):
         )
 
     def _commit_at(self, offset: int) -> re.Match[str]:
-        return self._history.commits[max(bisect_right(self._history.starts, offset) - 1, 0)]
+        return self._log.commits[max(bisect_right(self._log.starts, offset) - 1, 0)]
 
 
 def author_of(commit: re.Match[str]) -> str:

@@ -12,7 +12,7 @@ from mcp_cache_proxy.documents.part import Passage, Trail
 from mcp_cache_proxy.documents.sections import Nesting, Sectioned
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.looks import HEAD_CHARS
-from mcp_cache_proxy.formats.text.commits import SHORT_HASH, History, author_of, has_hunks, subject_of, without_graph
+from mcp_cache_proxy.formats.text.commits import SHORT_HASH, CommitLog, author_of, has_hunks, subject_of, without_graph
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
@@ -55,7 +55,7 @@ class Diff(Sectioned):
     def start_in(cls, text: str) -> int | None:
         head = "\n" + without_graph(text[:HEAD_CHARS])
         starts = [found.start() for pattern in (_GIT_HEADER, _PLAIN_HEADER, _HUNK) if (found := pattern.search(head))]
-        if (commits := History(head[1:]).starts) and has_hunks(head, text):
+        if (commits := CommitLog(head[1:]).starts) and has_hunks(head, text):
             starts.append(commits[0])
         start = min(starts, default=None)
         return None if start is None or start > _LONGEST_PREAMBLE or "```" in text[:start] else start
@@ -66,14 +66,14 @@ class Diff(Sectioned):
 
     @cached_property
     def tables(self) -> Sequence[Table]:
-        files, commits = self._files, self._history.commits
+        files, commits = self._files, self._log.commits
         columns: dict[str, list[object]] = {
             name: [getattr(file, name) for file in files] for name in ("path", "status", "added", "removed")
         }
         if any(file.old_path for file in files):
             columns["old_path"] = [file.old_path for file in files]
         if len(commits) > 1:
-            columns["hash"] = [commits[bisect_right(self._history.starts, file.start) - 1]["hash"] for file in files]
+            columns["hash"] = [commits[bisect_right(self._log.starts, file.start) - 1]["hash"] for file in files]
         changed = Table(
             list(columns),
             list(zip(*columns.values(), strict=True)),
@@ -82,11 +82,11 @@ class Diff(Sectioned):
             address_of=lambda row: self.section(self.passage_at(files[row].start)).address,
             types={"path": "text", "old_path": "text", "hash": "text", "added": "integer", "removed": "integer"},
         )
-        return ([changed] if files else []) + ([self._history.table()] if commits else [])
+        return ([changed] if files else []) + ([self._log.table()] if commits else [])
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
         markers = [
-            *((commit.start(), _COMMIT_LEVEL, commit["hash"][:SHORT_HASH]) for commit in self._history.commits),
+            *((commit.start(), _COMMIT_LEVEL, commit["hash"][:SHORT_HASH]) for commit in self._log.commits),
             *((file.start, _FILE_LEVEL, file.path) for file in self._files),
             *((hunk.start(), _HUNK_LEVEL, hunk[1].strip()) for hunk in _HUNK.finditer("\n" + self.body)),
         ]
@@ -97,7 +97,7 @@ class Diff(Sectioned):
         if not isinstance(address, Name):
             return ()
         path = address.text
-        starts = self._history.named(address) or [file.start for file in self._files if file.old_path == path]
+        starts = self._log.named(address) or [file.start for file in self._files if file.old_path == path]
         return (
             super().read(address)
             or [self.section(self.passage_at(start)) for start in starts]
@@ -115,7 +115,7 @@ class Diff(Sectioned):
             counts[file.path] = added + (file.added or 0), removed + (file.removed or 0)
         added, removed = (sum(pair[side] for pair in counts.values()) for side in (0, 1))
         largest = sorted(counts.items(), key=lambda item: -sum(item[1]))
-        commits = self._history.commits
+        commits = self._log.commits
         titles = (f"{c['hash'][:8]} {author_of(c)}, {c['date']}: {clip(subject_of(c), 90)}" for c in commits)
         return stack(
             listing(plural(len(commits), "commit"), titles, len(commits), room // 3, "\n"),
@@ -139,8 +139,8 @@ class Diff(Sectioned):
         ]
 
     @cached_property
-    def _history(self) -> History:
-        return History(self.body)
+    def _log(self) -> CommitLog:
+        return CommitLog(self.body)
 
     @cached_property
     def _files(self) -> list[_File]:

@@ -13,7 +13,7 @@ from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.looks import HEAD_CHARS, head_lines, share, spread_lines
 from mcp_cache_proxy.formats.text import log_outline
-from mcp_cache_proxy.formats.text.log_entries import TIME, Entry, console_entry_of, entry_of, is_within, time_in
+from mcp_cache_proxy.formats.text.log_entries import TIME, LogEntry, console_entry_of, entry_of, is_within, time_in
 from mcp_cache_proxy.formats.text.requests import before_next_heading
 from mcp_cache_proxy.formats.text.source import Source
 from mcp_cache_proxy.support.units import plural
@@ -60,7 +60,7 @@ class Log(Sectioned):
         entries = list(map(self.parse, lines))
         if not any(entry.time or entry.level for entry in entries):
             return ()
-        fields = Entry._fields if any(entry.source for entry in entries) else Entry._fields[:-1]
+        fields = LogEntry._fields if any(entry.source for entry in entries) else LogEntry._fields[:-1]
         is_access_log = sum(map(bool, map(_REQUEST.search, lines))) > _USUAL_SHARE * len(lines)
 
         def row(number: int) -> tuple[object, ...]:
@@ -78,7 +78,7 @@ class Log(Sectioned):
         )
         return [table]
 
-    def parse(self, entry: str) -> Entry:
+    def parse(self, entry: str) -> LogEntry:
         return entry_of(entry, self._is_level_usual)
 
     @cached_property
@@ -150,7 +150,7 @@ class Log(Sectioned):
             text, last = f"{text}\n{self.passages[following].rstrip()}", following
         return hit._replace(text=text, covers=range(first, last + 1))
 
-    def _entry(self, number: int) -> Entry:
+    def _entry(self, number: int) -> LogEntry:
         return self.parse(self.text[self._starts[number] : self._starts[number + 1]])
 
     def _stretch(self, first: int, last: int) -> Passage:
@@ -196,7 +196,7 @@ class Console(Log):
     def end_in(cls, text: str, start: int) -> int:
         return before_next_heading(text, start)
 
-    def parse(self, entry: str) -> Entry:
+    def parse(self, entry: str) -> LogEntry:
         return console_entry_of(entry)
 
     def entry_start(self) -> str:

@@ -50,7 +50,7 @@ _STAMP_CHARS = 120
 _BARE_LEADS = ("", "[", 'time="', "time=", "ts=")
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     time: str | None
     level: str | None
     """In capitals and not abbreviated, so that one query serves every logger."""
@@ -65,11 +65,11 @@ def time_in(text: str, start: int = 0) -> re.Match[str] | None:
     return _TIME.search(text, start, line_end if line_end >= 0 else start + _STAMP_CHARS)
 
 
-def entry_of(text: str, is_level_usual: bool = True) -> Entry:
+def entry_of(text: str, is_level_usual: bool = True) -> LogEntry:
     """Where levels are not usual, one that stands bare after other words is a word of the message."""
     text = text.rstrip()
     if glog := _GLOG.match(text):
-        return Entry(glog["time"], _SHORT_LEVELS[glog["letter"]], text[glog.end() :])
+        return LogEntry(glog["time"], _SHORT_LEVELS[glog["letter"]], text[glog.end() :])
     time = time_in(text)
     leads = time is not None and text[: time.start()] in _BARE_LEADS
     rest = time.end() if time and leads else 0
@@ -80,8 +80,8 @@ def entry_of(text: str, is_level_usual: bool = True) -> Entry:
     if level and (is_level_usual or not _is_among_words(level)):
         name = level[level.lastindex or 0].upper()
         source = (level["source"] or "").replace(spelled or "", "").strip(" \t-|")
-        return Entry(spelled, _SHORT_LEVELS.get(name, name), text[level.end() :], source or None)
-    return Entry(spelled, None, text[rest:].lstrip('] "') if rest else text)
+        return LogEntry(spelled, _SHORT_LEVELS.get(name, name), text[level.end() :], source or None)
+    return LogEntry(spelled, None, text[rest:].lstrip('] "') if rest else text)
 
 
 def _is_among_words(level: re.Match[str]) -> bool:
@@ -89,13 +89,13 @@ def _is_among_words(level: re.Match[str]) -> bool:
     return last_word.isalnum() and level[0].rstrip().endswith(f" {level['upper']}")
 
 
-def console_entry_of(text: str) -> Entry:
+def console_entry_of(text: str) -> LogEntry:
     """What stands without a level is an error that the page did not catch."""
     found = _CONSOLE.match(text)
     return (
-        Entry(None, found["level"].upper(), text[found.end() :].rstrip())
+        LogEntry(None, found["level"].upper(), text[found.end() :].rstrip())
         if found
-        else Entry(None, "ERROR", text.rstrip())
+        else LogEntry(None, "ERROR", text.rstrip())
     )
 
 

@@ -43,7 +43,7 @@ class Markdown(Sectioned):
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
-        return 0 if any(_headings(text[:_RECOGNISED_WITHIN])) else None
+        return 0 if any(_headings_in(text[:_RECOGNISED_WITHIN])) else None
 
     @cached_property
     def body(self) -> str:
@@ -90,7 +90,7 @@ class Markdown(Sectioned):
 
     @cached_property
     def _headings(self) -> list[_Heading]:
-        return [(start, level, _plain(title)) for start, level, title in _headings(self.body)]
+        return [(start, level, _plain(title)) for start, level, title in _headings_in(self.body)]
 
     @cached_property
     def _row_edges(self) -> dict[int, str]:
@@ -125,7 +125,7 @@ class Markdown(Sectioned):
         return "".join([*pieces, self.text[copied:]]), asides
 
 
-def _headings(text: str) -> Iterator[_Heading]:
+def _headings_in(text: str) -> Iterator[_Heading]:
     # Offsets in the padded text are one ahead, so that a match starts where its line does in the text.
     padded, fence, rules = "\n" + text, "", ["="]
     front_matter = _FRONT_MATTER.match(text)

@@ -23,7 +23,7 @@ _LONGEST_TRAILER = 3000
 _FIRST_FAILING_STATUS = 400
 
 
-class _Request(NamedTuple):
+class _NetworkRequest(NamedTuple):
     method: str
     url: str
     status: int | None
@@ -47,7 +47,7 @@ class Requests(Sectioned):
     @cached_property
     def tables(self) -> Sequence[Table]:
         table = Table(
-            _Request._fields,
+            _NetworkRequest._fields,
             Lazy(len(self._lines), lambda row: _request(self._lines[row])),
             address_of=lambda row: self.locator(self.line_at(self._lines[row].start())),
             types={"url": "text", "status": "integer"},
@@ -93,8 +93,8 @@ def before_next_heading(text: str, start: int) -> int:
     return found.start() if found else len(text)
 
 
-def _request(line: re.Match[str]) -> _Request:
-    return _Request(line["method"], line["url"], *_outcome(line["outcome"]))
+def _request(line: re.Match[str]) -> _NetworkRequest:
+    return _NetworkRequest(line["method"], line["url"], *_outcome(line["outcome"]))
 
 
 def _outcome(text: str) -> tuple[int | None, str | None]:

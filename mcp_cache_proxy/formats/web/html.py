@@ -13,7 +13,7 @@ from mcp_cache_proxy.formats.web.html_limits import HARMLESS_TAGS, refuse_if_slo
 from mcp_cache_proxy.formats.web.html_nodes import Reader
 from mcp_cache_proxy.formats.web.html_pieces import ANCHORS_A_PIECE, Parsed, Piece, count_ids, in_pieces
 from mcp_cache_proxy.formats.web.nodes import FIELDS, TICKS, Anchor, Node
-from mcp_cache_proxy.formats.web.page import Page
+from mcp_cache_proxy.formats.web.page import WebPage
 from mcp_cache_proxy.formats.web.rendering import Rendering
 from mcp_cache_proxy.formats.web.stretches import WHOLE_CHARS
 from mcp_cache_proxy.formats.web.writer import Box
@@ -39,7 +39,7 @@ _FORMS_READ = 50
 """From each end of the page."""
 
 
-class Html(Page):
+class Html(WebPage):
     name = "HTML"
     outlined_marks = (("dialog", '"alert"'), ("aria-invalid",), (" checked",), ("<form",))
     stretches: Sequence[Piece]
@@ -114,7 +114,7 @@ class Html(Page):
             outline.state(seen, room),
             outline.headings(seen, room // 2),
             listing(plural(len(forms), "form"), rarest, len(kinds), room * 2 // 5),
-            outline.counts(seen),
+            outline.link_count(seen),
         )
 
     def example(self) -> Example | None:

@@ -64,7 +64,7 @@ class Parsed:
         self.reopened = self.tree.css(f"[{_REOPENED}]") if opened else []
         self._levels = {node.mem_id: level for level, node in enumerate(self.reopened)}
         self.still_open = [] if is_last else _last_descendants(self.tree)
-        self._still_open = {node.mem_id for node in self.still_open}
+        self._still_open_ids = {node.mem_id for node in self.still_open}
         self._steps: dict[int, Step] = {}
         self._reader: Reader | None = None
 
@@ -108,7 +108,7 @@ class Parsed:
             if child.is_element_node and child.mem_id not in self._levels:
                 counts[tag := child.tag or ""] += 1
                 numbered.append((child, tag, counts[tag]))
-        goes_on = parent.mem_id in self._still_open
+        goes_on = parent.mem_id in self._still_open_ids
         for child, tag, number in numbered:
             self._steps[child.mem_id] = Step(tag, child.id or "", number if counts[tag] > 1 or goes_on else 0)
         return counts

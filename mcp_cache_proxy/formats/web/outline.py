@@ -26,7 +26,7 @@ _SECRET = re.compile(r"(?i)secret|token|(?:api|access|private).?key|(?:security|
 _NAME_CHARS, _STATE_NAME_CHARS, _MESSAGE_CHARS, _DIALOG_CHARS = 40, 80, 100, 260
 
 
-def counts(page: Rendering) -> str:
+def link_count(page: Rendering) -> str:
     links = sum(box.role == "link" for box in page.written.controls)
     return plural(links, "link") if links else ""
 

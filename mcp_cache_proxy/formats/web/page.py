@@ -27,7 +27,7 @@ _FEW_NODES = 20
 """Finding a node's context takes a scan of the page."""
 
 
-class Page(Rendering):
+class WebPage(Rendering):
     stretches: Sequence[Stretch]
     outlined_marks: Sequence[Sequence[str]]
     """What stands in the source of a dialog, a ticked control and so on: one group of spellings for each."""
@@ -168,7 +168,7 @@ class _Extract(Rendering):
 
     has_gaps = True
 
-    def __init__(self, page: Page, nodes: Callable[[], Iterable[Node]]) -> None:
+    def __init__(self, page: WebPage, nodes: Callable[[], Iterable[Node]]) -> None:
         super().__init__(page.text)
         self.in_place_of(page)
         self._page, self._nodes = page, nodes

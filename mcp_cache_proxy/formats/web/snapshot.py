@@ -11,7 +11,7 @@ from mcp_cache_proxy.formats.looks import HEAD_CHARS
 from mcp_cache_proxy.formats.web import devtools, outline, playwright
 from mcp_cache_proxy.formats.web.flat_tables import LEAST_CELLS
 from mcp_cache_proxy.formats.web.nodes import TERM_LEVEL, Anchor, Node
-from mcp_cache_proxy.formats.web.page import Page
+from mcp_cache_proxy.formats.web.page import WebPage
 from mcp_cache_proxy.formats.web.rendering import Rendering
 from mcp_cache_proxy.formats.web.stretches import STRETCH_CHARS, WHOLE_CHARS, Stretch
 from mcp_cache_proxy.support.wording import clip, stack
@@ -26,7 +26,7 @@ _CUT_WINDOW_CHARS = 4000
 """A stretch ends before the shallowest node in so many characters: most likely between two cards or rows."""
 
 
-class Snapshot(Page):
+class Snapshot(WebPage):
     name = "browser snapshot"
     handles = r" \[(?:ref|uid)=\w+\]|uid=\w+ "
     outlined_marks = (("dialog", "alert"), ("invalid",), ("checked",), ("textbox", "searchbox", "combobox"))
@@ -99,7 +99,7 @@ class Snapshot(Page):
             state := outline.state(seen, room),
             outline.headings(seen, room * 9 // 20),
             outline.handles(seen, max(room - len(state) // 2, room // 2)),
-            outline.counts(seen),
+            outline.link_count(seen),
         )
 
     def nodes_in(self, text: str) -> Iterator[Node]:
@@ -118,12 +118,12 @@ class Snapshot(Page):
         while len(text) > WHOLE_CHARS and (first := node.search(text, start + STRETCH_CHARS)):
             near = node.finditer(text, first.start(), first.end() + _CUT_WINDOW_CHARS)
             end = min(near, key=lambda found: len(found[1])).start() + 1
-            yield _Lines(self, start, end)
+            yield _SnapshotStretch(self, start, end)
             start = end
-        yield _Lines(self, start, len(text))
+        yield _SnapshotStretch(self, start, len(text))
 
 
-class _Lines(Stretch):
+class _SnapshotStretch(Stretch):
     def __init__(self, snapshot: Snapshot, start: int, end: int) -> None:
         super().__init__(snapshot.text, start, end)
         self._snapshot = snapshot

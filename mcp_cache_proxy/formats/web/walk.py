@@ -94,7 +94,7 @@ class Walk:
         label, self._label = self._label, ""
         return "" if text.strip() == label else text
 
-    def _is_long(self) -> bool:
+    def _is_in_long_row(self) -> bool:
         return bool(self._rows) and self._writer.flush() - self._writer.line_start > _LONG_LINE_CHARS
 
     def _take_note(self, note: Box) -> None:
@@ -106,7 +106,9 @@ class Walk:
                 self._control.state += f' [placeholder="{note.value.strip()}"]'
             case nodes.UNSEEN:
                 self._unseen.append(note)
-            case nodes.BREAK if top.in_sentence and not (note.value and (top.role == "paragraph" or self._is_long())):
+            case nodes.BREAK if top.in_sentence and not (
+                note.value and (top.role == "paragraph" or self._is_in_long_row())
+            ):
                 writer.words.append(note.value)
             case nodes.BREAK:
                 self._end_line(top)
@@ -125,7 +127,7 @@ class Walk:
         box.in_sentence = box.role in _SENTENCES
 
     def _open_block(self, box: Box) -> None:
-        if box.role in PHRASES or (box.in_sentence and not self._is_long()):
+        if box.role in PHRASES or (box.in_sentence and not self._is_in_long_row()):
             self._writer.words.append(" ")
             self._open_span(box)
             return

@@ -22,7 +22,7 @@ _PREFIXES_TRIED = 12
 _VALUES_READ = 200
 
 
-class Match(NamedTuple):
+class _PathMatch(NamedTuple):
     keys: tuple[Key, ...]
     value: Any
     is_computed: bool = False
@@ -37,7 +37,7 @@ def search(document: Document, request: Request) -> Page:
         outcomes.append(Outcome(one, matches, not matches))
     shown = telling(outcomes)
 
-    def spell(data: Input, match: Match) -> tuple[str, str]:
+    def spell(data: Input, match: _PathMatch) -> tuple[str, str]:
         # A wrapper's path needs no part's number unless what it wraps has the same.
         is_bare = data.part.incidental and len(shown) == 1 and not document.main.read(JsonPath(match.keys))
         return str(JsonPath(match.keys)) if is_bare and not data.table else data.place(match.keys), _json(data, match)
@@ -53,7 +53,7 @@ def search(document: Document, request: Request) -> Page:
     return page
 
 
-def _json(data: Input, match: Match) -> str:
+def _json(data: Input, match: _PathMatch) -> str:
     """As the result spells it: 3.10 is not 3.1."""
     node = data.root.at(match.keys)
     if node and not (match.is_computed and loads(node.raw, object) != match.value):
@@ -61,24 +61,24 @@ def _json(data: Input, match: Match) -> str:
     return dumps(match.value)
 
 
-def find(query: str, data: Any) -> list[Match]:
+def find(query: str, data: Any) -> list[_PathMatch]:
     try:
         compiled = jsonpath_rfc9535.JSONPathEnvironment(max_recursion_depth=_MAX_DEPTH).compile(query)
     except jsonpath_rfc9535.JSONPathError as error:
         return _find_in_dialect(query.strip(), data, str(error).strip().partition("\n")[0])
     try:
-        return [Match(node.location, node.value) for node in compiled.finditer(data)]
+        return [_PathMatch(node.location, node.value) for node in compiled.finditer(data)]
     except jsonpath_rfc9535.JSONPathError, RecursionError:
         raise UserError("The data is nested too deeply for `..`. Name the path, or search by keywords.") from None
 
 
-def _find_in_dialect(query: str, data: Any, refusal: str) -> list[Match]:
+def _find_in_dialect(query: str, data: Any, refusal: str) -> list[_PathMatch]:
     from jsonpath_ng.exceptions import JSONPathError
     from jsonpath_ng.ext.parser import parse
     from jsonpath_ng.ext.string import DefintionInvalid
 
     try:
-        return [Match(_dialect_path(found), found.value, True) for found in parse(query).find(data)]
+        return [_PathMatch(_dialect_path(found), found.value, True) for found in parse(query).find(data)]
     except (
         JSONPathError,
         DefintionInvalid,

@@ -72,7 +72,7 @@ class _Use:
         )
 
 
-class _Field:
+class _FieldValues:
     """What the data has under one key."""
 
     def __init__(self, name: str, data: Any) -> None:
@@ -136,7 +136,7 @@ def pitfalls(
         for name in dict.fromkeys(use.name for use in uses):
             its = [use for use in uses if use.name == name]
             if found_nothing or any(use.literal or use.is_ordered or use.favours_null for use in its):
-                field = _Field(name, data.value)
+                field = _FieldValues(name, data.value)
                 notices += (_wrong_type(use, field, data) for use in its)
                 notices += (_nulls(use, field, query) for use in its if is_jq)
                 notices.append(_misplaced(its[0], field, query, data) if found_nothing else "")
@@ -194,7 +194,7 @@ def _repeated_keys(uses: Sequence[_Use], data: Input) -> Iterator[str]:
             yield f"An object has the key {use.shown} more than once; only the last counts. Keywords find each."
 
 
-def _wrong_type(use: _Use, field: _Field, data: Input) -> str:
+def _wrong_type(use: _Use, field: _FieldValues, data: Input) -> str:
     strings = [value for value in field.values if type(value) is str]
     is_quoted = use.literal[:1] in ('"', "'")
     table = data.table if use.is_ordered and strings else None
@@ -216,7 +216,7 @@ def _wrong_type(use: _Use, field: _Field, data: Input) -> str:
     )
 
 
-def _nulls(use: _Use, field: _Field, query: str) -> str:
+def _nulls(use: _Use, field: _FieldValues, query: str) -> str:
     nulls = field.kinds[type(None)] + field.lacking
     name = re.escape(use.name)
     is_heeded = re.search(
@@ -230,7 +230,7 @@ def _nulls(use: _Use, field: _Field, query: str) -> str:
     )
 
 
-def _misplaced(use: _Use, field: _Field, query: str, data: Input) -> str:
+def _misplaced(use: _Use, field: _FieldValues, query: str, data: Input) -> str:
     if not field.inside or ".." in query or any(key and key in query for key in field.inside):
         return ""
     waiting: deque[tuple[tuple[Key, ...], Any]] = deque([((), data.value)])

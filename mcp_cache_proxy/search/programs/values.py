@@ -10,7 +10,7 @@ from mcp_cache_proxy.search.page import Hit, Measure, Page, Request, fill_page
 from mcp_cache_proxy.search.programs.inputs import Input
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
-EMPTY = frozenset(("null", "0", "[]", "{}"))
+_EMPTY = frozenset(("null", "0", "[]", "{}"))
 """What a program gives where it has not found what it looks for."""
 
 _USUAL_VALUES, _USUAL_CHARS, _LEAST_CHARS = 50, 4000, 600
@@ -29,7 +29,7 @@ class Outcome[T](NamedTuple):
 
 def is_empty(json: str) -> bool:
     """Also `{"title":null}`, which a program has built and found nothing to put in."""
-    return json in EMPTY or (
+    return json in _EMPTY or (
         "null" in json and re.fullmatch(r'(?:[\[\]{},]|null|"(?:[^"\\]|\\.)*+":)++', json) is not None
     )
 

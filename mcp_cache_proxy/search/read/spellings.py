@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from mcp_cache_proxy.documents.address import Address, Handle, InPart, Lines, Name, parse
 
-TO_THE_END = 10**15
+_TO_THE_END = 10**15
 
 _QUOTES = ('""', "''", "``", "“”", "[]", "<>")
 _NUMBER = r"(?: \d{1,3} (?: ,\d{3} ){1,3} (?!\d) | \d{1,15} )"
@@ -55,7 +55,7 @@ def _respelled(text: str, line_count: Callable[[], int]) -> Iterator[Address]:
     spaced = " ".join(text.split())
     if found := re.fullmatch(_LINES, spaced):
         first, last = (number and number.replace(",", "") for number in found.group("first", "last"))
-        end = int(first) if last is None else int(last) if last.isdecimal() else TO_THE_END
+        end = int(first) if last is None else int(last) if last.isdecimal() else _TO_THE_END
         yield Lines(*sorted((int(first), end)))
     elif found := re.fullmatch(_ENDS, spaced):
         count, at_start = int(found["count"]), found["end"].lower() in ("first", "head")

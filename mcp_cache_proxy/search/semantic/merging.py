@@ -32,7 +32,7 @@ class Ranking(NamedTuple):
     """The share of the text that was compared."""
 
 
-def place_of(hit: Candidate | Close) -> Spot:
+def spot_of(hit: Candidate | Close) -> Spot:
     return (hit.part, hit.number) if isinstance(hit, Candidate) else (hit.sentence.part, hit.sentence.passage)
 
 
@@ -43,7 +43,7 @@ class Merger:
         self._closest: dict[Spot, Close] = {}
         for close in ranking.sentences:
             if close.match.similarity >= _LEAST_SIMILARITY:
-                self._closest.setdefault(place_of(close), close)
+                self._closest.setdefault(spot_of(close), close)
 
     @property
     def found_any(self) -> bool:
@@ -70,14 +70,14 @@ class Merger:
         """All other hits, each passage once: by meaning, and then what only the keywords found."""
         hits: dict[Spot, Candidate | Close] = dict(list(self._closest.items())[:_MOST_HITS])
         for found in self._text.ranked:
-            hits.setdefault(place_of(found), found)
+            hits.setdefault(spot_of(found), found)
         for found in shown:
-            del hits[place_of(found)]
+            del hits[spot_of(found)]
         return list(hits.values())
 
     def _share(self, found: Candidate) -> float:
         return 1 - len(found.lacks) / max(len(self._text.keywords.terms), 1)
 
     def _agrees(self, found: Candidate) -> bool:
-        close = self._closest.get(place_of(found))
+        close = self._closest.get(spot_of(found))
         return close is not None and close.match.score >= self._best_score - _AGREEMENT

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mcp_cache_proxy.documents.part import Focus, Part, Passage
 from mcp_cache_proxy.documents.sections import Sectioned
 from mcp_cache_proxy.search.page import LINE_CHARS, Hit, Page, Request, fill_page
-from mcp_cache_proxy.search.semantic.merging import Close, Merger, Ranking, place_of
+from mcp_cache_proxy.search.semantic.merging import Close, Merger, Ranking, spot_of
 from mcp_cache_proxy.search.text.candidates import Candidate
 from mcp_cache_proxy.search.text.hits import PASSAGES, WITHOUT_CONTEXT_CHARS, page_of
 from mcp_cache_proxy.search.text.keywords import Keywords
@@ -42,7 +42,7 @@ def reply(ranking: Ranking, text: TextSearch, request: Request) -> Page:
         if position < len(leading):
             return leading[position]
         rivals = following[position - len(leading) :][:_RIVALS]
-        part = place_of(rivals[0])[0]
+        part = spot_of(rivals[0])[0]
         passage = _passage(rivals, position == len(leading), room, taken.setdefault(part, set()), request)
         taken[part].update(passage.covers)
         # Of the headings above a hit, the last says enough.
@@ -78,7 +78,7 @@ def _keyword_hits(leaders: list[Candidate], text: TextSearch, request: Request) 
 
 def _passage(rivals: Sequence[Candidate | Close], best: bool, room: int, taken: set[int], request: Request) -> Passage:
     """The first of the rivals, at greater length the more it stands out."""
-    close, (part, number) = rivals[0], place_of(rivals[0])
+    close, (part, number) = rivals[0], spot_of(rivals[0])
     if isinstance(close, Candidate):
         focus, size = close.keywords, _PAGED_CHARS
     else:

@@ -56,7 +56,7 @@ def rank(job: Comparison) -> Compared:
     return Compared(matches, float(known.mean()), None if packed == job.embeddings else packed)
 
 
-class _Table:
+class _WordTable:
     """A text's words, which sentences hold them, and the vectors of the words and then of the sentences."""
 
     def __init__(self, model: Model, text: str) -> None:
@@ -93,4 +93,4 @@ class _Table:
 
 
 _encoder = functools.lru_cache(1)(Encoder)
-_table = functools.lru_cache(2)(_Table)
+_table = functools.lru_cache(2)(_WordTable)

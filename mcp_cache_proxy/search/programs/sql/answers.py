@@ -17,7 +17,7 @@ from mcp_cache_proxy.search.page import MOST_COUNTED, Hit, Measure, Page, Reques
 from mcp_cache_proxy.search.programs.sql.catalog import Catalog, listing_of
 from mcp_cache_proxy.search.programs.sql.database import Database
 from mcp_cache_proxy.search.programs.sql.notices import Notices
-from mcp_cache_proxy.search.programs.sql.rows import Source, csv_line, spelled
+from mcp_cache_proxy.search.programs.sql.rows import CellSource, csv_line, spelled
 from mcp_cache_proxy.search.programs.sql.statement import Statement
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import plural
@@ -64,7 +64,7 @@ def answer(documents: Mapping[str, Document], missing: Mapping[str, str], reques
     pages, failures = [], []
     for number, text in enumerate(texts, 1):
         try:
-            pages.append(_Run(database, catalogs, missing, share).page(text))
+            pages.append(_StatementRun(database, catalogs, missing, share).page(text))
         except UserError as error:
             failures.append(error)
             pages.append(Page(f"Statement {number} failed. {error}"))
@@ -73,7 +73,7 @@ def answer(documents: Mapping[str, Document], missing: Mapping[str, str], reques
     return replace(pages[-1], earlier=pages[:-1])
 
 
-class _Run:
+class _StatementRun:
     """One statement."""
 
     def __init__(
@@ -149,7 +149,7 @@ class _Run:
             leaf
             for table, columns in self._columns.items()
             for at in columns
-            for leaf in Source((table.names[at].lower(),), table.type(at), partial(table.cells, at)).leaves()
+            for leaf in CellSource((table.names[at].lower(),), table.type(at), partial(table.cells, at)).leaves()
         ]
         with self._database.showing(self._tables, loosely) as connection:
             relation = connection.sql(statement.text)
@@ -247,7 +247,7 @@ def _as_typed(name: str) -> str:
     return re.sub(r'"(\w+)"\(', r"\1(", name).replace("count_star()", "count(*)")
 
 
-def _behind(sources: Sequence[Source], statement: Statement, position: int, name: str) -> list[Source]:
+def _behind(sources: Sequence[CellSource], statement: Statement, position: int, name: str) -> list[CellSource]:
     """Those that a column of the answer may have come from, the likeliest first."""
     if statement.is_computed(position):
         return []

@@ -13,7 +13,7 @@ _NO_GUESS = r"t\d++|controls|(?:resp|sqlite|duckdb|pg)_.*|.*[./].*"
 """Names that mean something else: another table, a database's own catalogue, or a file."""
 
 
-class _Lines(Table):
+class _LinesTable(Table):
     empty_is_null = False
 
     def __init__(self, text: str) -> None:
@@ -62,7 +62,7 @@ class Catalog:
 
     def _made(self, name: str) -> Table | None:
         if name == "lines":
-            return _Lines(self._text)
+            return _LinesTable(self._text)
         if name == "t" and self.tables:
             return main_table(self.tables)
         if name == "controls" and (pages := [table for part in self._parts if (table := part.controls) is not None]):

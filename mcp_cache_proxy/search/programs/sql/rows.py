@@ -28,21 +28,21 @@ _LEAST_CELL_CHARS = 40
 _MOST_NULL_FIELDS = 5
 
 
-class Source:
+class CellSource:
     """A column that a statement read, or a field or the items inside one."""
 
     def __init__(self, path: tuple[str, ...], column: ColumnType, cells: Callable[[], Sequence[Any]]) -> None:
         self.path, self.column, self.cells = path, column, cells
 
     @cached_property
-    def members(self) -> list[Source]:
-        def member(name: str, column: ColumnType) -> Source:
+    def members(self) -> list[CellSource]:
+        def member(name: str, column: ColumnType) -> CellSource:
             path = (*self.path, name.lower()) if name else self.path
-            return Source(path, column, lambda: members_of(self.cells(), self.column.kind, name))
+            return CellSource(path, column, lambda: members_of(self.cells(), self.column.kind, name))
 
         return [member(name, column) for name, column in self.column.members.items()]
 
-    def leaves(self) -> Iterator[Source]:
+    def leaves(self) -> Iterator[CellSource]:
         if not self.members:
             yield self
         for member in self.members:
@@ -65,7 +65,7 @@ class Source:
         return spellings
 
 
-def spelled(value: Any, sources: Sequence[Source]) -> Any:
+def spelled(value: Any, sources: Sequence[CellSource]) -> Any:
     """A value of DuckDB's as one for JSON. The first source that has it as a cell gives its spelling."""
     match value:
         case None | str() | int():
@@ -110,11 +110,11 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else encode(value).decode()
 
 
-def _nearest(sources: Sequence[Source], key: object) -> list[Source]:
+def _nearest(sources: Sequence[CellSource], key: object) -> list[CellSource]:
     return sorted(sources, key=lambda source: source.path[-1] != str(key).lower())
 
 
-def _cell(value: object, sources: Sequence[Source]) -> str:
+def _cell(value: object, sources: Sequence[CellSource]) -> str:
     of_its_kind = (source for source in sources if source.column.kind == _KINDS.get(type(value)))
     return next((source.spellings[value] for source in of_its_kind if value in source.spellings), "")
 
