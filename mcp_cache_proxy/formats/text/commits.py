@@ -16,8 +16,10 @@ from mcp_cache_proxy.formats.looks import HEAD_CHARS, head_lines, share
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
-SHORT_HASH = 12
+OUTLINED_HASH_CHARS = 8
 
+_SHORT_HASH_CHARS = 12
+_SUBJECT_CHARS = 70
 _COMMIT = r"""(?x)
     \n{word}\ +'?(?P<hash>[0-9a-f]{{7,64}})'?(?:\ \(.*)?\n
     (?: (?!Author:|[Cc]ommit).+\n ){{0,20}}+           # Merge, and what gpg says of a signature
@@ -62,7 +64,7 @@ class CommitLog:
             ("hash", "author", "date", "subject", "message"),
             Lazy(len(self.commits), self._row),
             title="commits",
-            address_of=lambda row: Name(self.commits[row]["hash"][:SHORT_HASH]),
+            address_of=lambda row: Name(short_hash(self.commits[row])),
             types=dict.fromkeys(("hash", "author", "subject", "message"), "text"),
         )
 
@@ -114,7 +116,7 @@ class Commits(Sectioned):
         return [(commit.start(), (subject_of(commit),)) for commit in self._log.commits]
 
     def section_address(self, start: int, end: int) -> Address:
-        return Name(self._commit_at(start)["hash"][:SHORT_HASH])
+        return Name(short_hash(self._commit_at(start)))
 
     def read(self, address: Address) -> Sequence[Passage]:
         found = [self.section(self.passage_at(start))._replace(trail=()) for start in self._log.named(address)]
@@ -125,13 +127,15 @@ class Commits(Sectioned):
         if commit["hash"] in hit.text:
             return hit._replace(trail=())
         about = (author_of(commit), commit["date"] or "", subject_of(commit))
-        return hit._replace(address=Name(commit["hash"][:SHORT_HASH]), trail=about)
+        return hit._replace(address=Name(short_hash(commit)), trail=about)
 
     def outline(self, room: int) -> str:
         commits = self._log.commits
         days = sorted(filter(None, (_day(commit["date"] or "") for commit in commits)))
         authors = Counter(filter(None, map(author_of, commits)))
-        subjects = (f"{commit['hash'][:8]} {clip(subject_of(commit), 70)}" for commit in commits)
+        subjects = (
+            f"{commit['hash'][:OUTLINED_HASH_CHARS]} {clip(subject_of(commit), _SUBJECT_CHARS)}" for commit in commits
+        )
         return stack(
             plural(len(commits), "commit") + (f", from {days[0]} to {days[-1]}." if days else "."),
             listing("Authors", (f"{name} {n}" for name, n in authors.most_common()), len(authors), room // 4, ", "),
@@ -140,6 +144,10 @@ class Commits(Sectioned):
 
     def _commit_at(self, offset: int) -> re.Match[str]:
         return self._log.commits[max(bisect_right(self._log.starts, offset) - 1, 0)]
+
+
+def short_hash(commit: re.Match[str]) -> str:
+    return commit["hash"][:_SHORT_HASH_CHARS]
 
 
 def author_of(commit: re.Match[str]) -> str:

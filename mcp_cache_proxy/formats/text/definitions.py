@@ -57,9 +57,9 @@ def definitions(text: str) -> list[Definition]:
     is_python = _PYTHON_LINE.search(text, 0, _PYTHON_SAMPLE_CHARS) is not None
     strings = list(_long_strings(padded)) if is_python else []
     heads = [
-        found
-        for found in (_PYTHON if is_python else _OTHER).finditer(padded)
-        if not (strings and _is_inside(strings, found.start()))
+        head
+        for head in (_PYTHON if is_python else _OTHER).finditer(padded)
+        if not (strings and _is_inside(strings, head.start()))
     ]
     floors = [0, *(head.start() + 1 for head in heads)]
     starts = [_with_comments(text, head.start(), floor) for head, floor in zip(heads, floors, strict=False)]

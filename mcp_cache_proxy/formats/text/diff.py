@@ -12,7 +12,15 @@ from mcp_cache_proxy.documents.part import Passage, Trail
 from mcp_cache_proxy.documents.sections import Nesting, Sectioned
 from mcp_cache_proxy.documents.table import Table
 from mcp_cache_proxy.formats.looks import HEAD_CHARS
-from mcp_cache_proxy.formats.text.commits import SHORT_HASH, CommitLog, author_of, has_hunks, subject_of, without_graph
+from mcp_cache_proxy.formats.text.commits import (
+    OUTLINED_HASH_CHARS,
+    CommitLog,
+    author_of,
+    has_hunks,
+    short_hash,
+    subject_of,
+    without_graph,
+)
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
 
@@ -32,7 +40,7 @@ _HUNK_SIZES = re.compile(r"\n@@ -\d++(?:,(\d{1,9}))? \+\d++(?:,(\d{1,9}))? @@")
 _AFTER_HUNKS = re.compile(r"\n(?:[^-+ @\\\n]|-- \n\d)")
 _NO_FILE = ("/dev/null", "None")
 _LONGEST_PREAMBLE = 3000
-_CAVEAT_CHARS = 200
+_SUBJECT_CHARS, _CAVEAT_CHARS = 90, 200
 _COMMIT_LEVEL, _FILE_LEVEL, _HUNK_LEVEL = range(3)
 
 
@@ -86,7 +94,7 @@ class Diff(Sectioned):
 
     def sections(self) -> Iterable[tuple[int, Trail]]:
         markers = [
-            *((commit.start(), _COMMIT_LEVEL, commit["hash"][:SHORT_HASH]) for commit in self._log.commits),
+            *((commit.start(), _COMMIT_LEVEL, short_hash(commit)) for commit in self._log.commits),
             *((file.start, _FILE_LEVEL, file.path) for file in self._files),
             *((hunk.start(), _HUNK_LEVEL, hunk[1].strip()) for hunk in _HUNK.finditer("\n" + self.body)),
         ]
@@ -116,7 +124,10 @@ class Diff(Sectioned):
         added, removed = (sum(pair[side] for pair in counts.values()) for side in (0, 1))
         largest = sorted(counts.items(), key=lambda item: -sum(item[1]))
         commits = self._log.commits
-        titles = (f"{c['hash'][:8]} {author_of(c)}, {c['date']}: {clip(subject_of(c), 90)}" for c in commits)
+        titles = (
+            f"{c['hash'][:OUTLINED_HASH_CHARS]} {author_of(c)}, {c['date']}: {clip(subject_of(c), _SUBJECT_CHARS)}"
+            for c in commits
+        )
         return stack(
             listing(plural(len(commits), "commit"), titles, len(commits), room // 3, "\n"),
             listing(
@@ -131,12 +142,13 @@ class Diff(Sectioned):
 
     @cached_property
     def _caveats(self) -> list[str]:
-        doubtful, alone = [file.path for file in self._files if file.is_doubtful], self.body.count("\nOnly in ")
-        label = "Lines may be miscounted where hunks are cut off or not marked by line"
-        return [
-            *([listing(label, doubtful, len(doubtful), _CAVEAT_CHARS, ", ")] if doubtful else ()),
-            *([f'Not counted: {plural(alone, "line")} that start "Only in".'] if alone else ()),
-        ]
+        caveats = []
+        if doubtful := [file.path for file in self._files if file.is_doubtful]:
+            label = "Lines may be miscounted where hunks are cut off or not marked by line"
+            caveats.append(listing(label, doubtful, len(doubtful), _CAVEAT_CHARS, ", "))
+        if alone := self.body.count("\nOnly in "):
+            caveats.append(f'Not counted: {plural(alone, "line")} that start "Only in".')
+        return caveats
 
     @cached_property
     def _log(self) -> CommitLog:

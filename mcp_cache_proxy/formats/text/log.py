@@ -43,7 +43,7 @@ class Log(Sectioned):
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
-        lines = [line for start in (0, len(text) // 2) for line in head_lines(text, start) if not line[0].isspace()]
+        lines = _unindented(head_lines(text) + head_lines(text, len(text) // 2))
         if len(lines) < _FEWEST_LINES:
             return None
         if share(_STAMPED, lines) > _STAMPED_SHARE or share(_TEST_LINE, lines) > _TEST_SHARE:
@@ -56,7 +56,7 @@ class Log(Sectioned):
     @cached_property
     def tables(self) -> Sequence[Table]:
         """Text that merely has regular lines gives none: SQL has `lines` for that."""
-        lines = [line for line in spread_lines(self.text) if not line[0].isspace()]
+        lines = _unindented(spread_lines(self.text))
         entries = list(map(self.parse, lines))
         if not any(entry.time or entry.level for entry in entries):
             return ()
@@ -83,7 +83,7 @@ class Log(Sectioned):
 
     @cached_property
     def _is_level_usual(self) -> bool:
-        entries = [entry_of(line) for line in spread_lines(self.text) if not line[0].isspace()]
+        entries = [entry_of(line) for line in _unindented(spread_lines(self.text))]
         stamped = [entry for entry in entries if entry.time] or entries
         return sum(entry.level is not None for entry in stamped) > _USUAL_SHARE * len(stamped)
 
@@ -134,8 +134,9 @@ class Log(Sectioned):
         return f", the first at {first[0]}, the last at {last[0]}" if first and last else ""
 
     def _levels(self, room: int) -> str:
-        count = len(self._starts) - 1
-        levels = Counter(self._entry(number).level for number in range(count if count <= _COUNTED_ENTRIES else 0))
+        if (count := len(self._starts) - 1) > _COUNTED_ENTRIES:
+            return ""
+        levels = Counter(self._entry(number).level for number in range(count))
         del levels[None]
         return listing("Levels", (f"{level} {n:,}" for level, n in levels.most_common()), len(levels), room, ", ")
 
@@ -185,7 +186,7 @@ class Console(Log):
 
     @classmethod
     def start_in(cls, text: str) -> int | None:
-        lines = [line for line in head_lines(text) if not line[0].isspace()]
+        lines = _unindented(head_lines(text))
         is_browsers = any(" @ " in line or line.startswith(("msgid=", "Total messages: ")) for line in lines)
         if not is_browsers or share(_CONSOLE_LINE, lines) < _STAMPED_SHARE:
             return None
@@ -201,3 +202,7 @@ class Console(Log):
 
     def entry_start(self) -> str:
         return rf"\n(?={_CONSOLE_LINE}|\w{{0,60}}Error\b)"
+
+
+def _unindented(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if not line[0].isspace()]

@@ -91,12 +91,9 @@ def _is_among_words(level: re.Match[str]) -> bool:
 
 def console_entry_of(text: str) -> LogEntry:
     """What stands without a level is an error that the page did not catch."""
-    found = _CONSOLE.match(text)
-    return (
-        LogEntry(None, found["level"].upper(), text[found.end() :].rstrip())
-        if found
-        else LogEntry(None, "ERROR", text.rstrip())
-    )
+    if found := _CONSOLE.match(text):
+        return LogEntry(None, found["level"].upper(), text[found.end() :].rstrip())
+    return LogEntry(None, "ERROR", text.rstrip())
 
 
 def is_within(time: str, start: str, end: str) -> bool:

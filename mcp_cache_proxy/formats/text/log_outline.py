@@ -15,12 +15,12 @@ _ALARM = re.compile(
 )
 _ALARMS_READ = 1000
 """Of a word that is everywhere, so many lines at each end stand for the rest."""
-_LINE_BYTES, _ALARM_CHARS = 400, 200
+_LINE_BYTES, _ALARM_CHARS, _KIND_CHARS = 400, 200, 80
 _LATEST_LEVEL = 70
 """A level this near the start of a stamped line has only a time and ids before it."""
 _SAMPLED_PLACES, _SAMPLED_LINES, _COMMONEST_LINES = 20, 10_000, 300
 _SHOWN_KINDS, _LEAST_REPEATS, _LEAST_SHARE = 8, 3, 0.01
-_SHORTEST_PREFIX = 12
+_SHORTEST_PREFIX, _KINDS_WITH_PREFIX = 12, 4
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _NUMBER_OR_ID = re.compile(r"-?\b(?:0x)?[a-f]*+\d[\da-f]*+(?:[-:.,T/]\d++)*+Z?|\d++")
 
@@ -66,7 +66,7 @@ def repeated(text: str, line_count: int, room: int) -> str:
     prefix, is_exact = _logger_prefix(list(common)), size == step and len(lines) <= _COMMONEST_LINES
     items = (
         (f"{count:,}× " if is_exact else f"~{count * line_count / lines.total():,.0f}× ")
-        + clip(f"…{kind.removeprefix(prefix)}" if prefix and kind.startswith(prefix) else kind, 80)
+        + clip(f"…{kind.removeprefix(prefix)}" if prefix and kind.startswith(prefix) else kind, _KIND_CHARS)
         for kind, count in common.items()
     )
     return listing("Most repeated (# is any number)", items, 0, room, "\n")
@@ -75,6 +75,6 @@ def repeated(text: str, line_count: int, room: int) -> str:
 def _logger_prefix(kinds: list[str]) -> str:
     """The words that the commonest few all start with."""
     prefix = kinds[0] if len(kinds) > 1 else ""
-    while prefix and not all(kind.startswith(prefix) for kind in kinds[1:4]):
+    while prefix and not all(kind.startswith(prefix) for kind in kinds[1:_KINDS_WITH_PREFIX]):
         prefix = prefix[: prefix.rfind(" ", 0, -1) + 1]
     return prefix if len(prefix) > _SHORTEST_PREFIX else ""

@@ -20,6 +20,7 @@ _REQUEST = re.compile(rf"(?m)^{_START}(?P<outcome>.*)")
 _OUTCOME = re.compile(r"\[(?:(?:success|failed) - )?(?:(?P<status>\d{3})|FAILED\] (?P<cause>.*)|(?P<other>[^\]]*+))")
 _LEAST_SHARE = 0.5
 _LONGEST_TRAILER = 3000
+_URL_CHARS, _OUTCOME_CHARS = 120, 60
 _FIRST_FAILING_STATUS = 400
 
 
@@ -62,7 +63,7 @@ class Requests(Sectioned):
         meanings = {outcome: _outcome(outcome) for outcome in outcomes}
         failing = {outcome for outcome, (status, error) in meanings.items() if error or _is_failure(status)}
         failures = Counter(
-            f"{line['method']} {clip(line['url'], 120)}{clip(line['outcome'], 60)}"
+            f"{line['method']} {clip(line['url'], _URL_CHARS)}{clip(line['outcome'], _OUTCOME_CHARS)}"
             for line in self._lines
             if line["outcome"] in failing
         )

@@ -42,12 +42,14 @@ def with_tables(nodes: Sequence[Node]) -> Iterator[Node]:
     """The nodes, with tables, rows and cells put around those that follow a pattern."""
     done = 0
     for cells in _runs(nodes):
-        texts = [nodes[start][5] or nodes[start][2] for start, _ in cells]
+        openers = (nodes[start] for start, _ in cells)
+        texts = [text or name for _, _, name, _, _, text in openers]
         kinds = "".join(_kind(nodes, cell, text) for cell, text in zip(cells, texts, strict=True))
         for header, rows in _tables(kinds, texts):
             first = cells[(header or rows[0])[0]][0]
             yield from nodes[done:first]
-            yield nodes[first][0], "table", "", nodes[first][3], INFERRED, ""
+            depth, _, _, anchor, _, _ = nodes[first]
+            yield depth, "table", "", anchor, INFERRED, ""
             for row in [header, *rows] if header else rows:
                 yield from _row(nodes, [cells[number] for number in row], "columnheader" if row is header else "cell")
             done = cells[rows[-1][-1]][1]
@@ -81,9 +83,12 @@ def _runs(nodes: Sequence[Node]) -> Iterator[list[_Span]]:
 
 
 def _kind(nodes: Sequence[Node], cell: _Span, text: str) -> str:
-    if (kind := _KINDS[nodes[cell[0]][1]]) != _WORDS:
+    start, stop = cell
+    if (kind := _KINDS[nodes[start][1]]) != _WORDS:
         return kind
-    return _FIGURE if looks_numeric(text) else _BLANK if text.isspace() and cell[1] - cell[0] == 1 else _WORDS
+    if looks_numeric(text):
+        return _FIGURE
+    return _BLANK if text.isspace() and stop - start == 1 else _WORDS
 
 
 def _tables(kinds: str, texts: Sequence[str]) -> Iterator[tuple[range | None, list[list[int]]]]:

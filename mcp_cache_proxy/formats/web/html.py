@@ -82,7 +82,7 @@ class Html(WebPage):
     def address_of(self, anchor: Anchor, text: str) -> Address:
         if not isinstance(anchor, int):
             return Selector(("body",))
-        parsed = self.stretches[anchor // ANCHORS_A_PIECE].parsed()
+        parsed = self._parsed_at(anchor)
         return self.selector(parsed, parsed.element(anchor))
 
     def selector(self, parsed: Parsed, element: LexborNode) -> Selector:
@@ -122,9 +122,12 @@ class Html(WebPage):
         query = next((query for query in ("form", "h2", "table", "a[href]") if tree.css_first(query)), None)
         return Example("Select elements", query, "css") if query else None
 
+    def _parsed_at(self, anchor: int) -> Parsed:
+        return self.stretches[anchor // ANCHORS_A_PIECE].parsed()
+
     def _form(self, seen: Rendering, form: Box) -> str:
         assert isinstance(form.anchor, int)
-        action = self.stretches[form.anchor // ANCHORS_A_PIECE].parsed().element(form.anchor).attributes.get("action")
+        action = self._parsed_at(form.anchor).element(form.anchor).attributes.get("action")
         fields = (box for box in seen.controls_in(form.start, form.end) if box.role in FIELDS or box.role in TICKS)
         names = dict.fromkeys(box.state.partition("[name=")[2].partition("] [")[0].removesuffix("]") for box in fields)
         told = f"{f'→ {action} ' if action else ''}({', '.join(filter(None, names))})"

@@ -134,7 +134,7 @@ class Reader:
             state = f" [level={attributes.get('aria-level') or tag.removeprefix('h')}]"
         elif role in nodes.CONTROLS:
             name, state, text = self._control(node, tag, role, attributes)
-        elif role in (UNSEEN, VERBATIM) or tag in READ_AT_ONCE:
+        elif tag in READ_AT_ONCE:
             text = f" {node.text(separator=' ')} " if tag == "svg" else node.text() or node.inner_html or ""
         elif tag == "sup":  # 2^10 is not 210.
             first = node.first_child

@@ -50,6 +50,8 @@ HEADING_LEVELS = range(1, 7)
 TERM_LEVEL = HEADING_LEVELS.stop
 """A term in a definition list heads its definition, below any heading."""
 _USUAL_LEVEL = 2
+_MOST_DIGITS = 8
+"""Of a level or a span. A longer number is ignored."""
 
 DOTS = "••••••"
 """What a person sees of a password."""
@@ -66,7 +68,7 @@ names_password = re.compile(
 def number_in(state: str, key: str, default: int) -> int:
     """The 3 of ` [colspan=3]`."""
     digits = state.partition(f"[{key}=")[2].partition("]")[0]
-    return int(digits) if digits.isdecimal() and len(digits) < 9 else default
+    return int(digits) if digits.isdecimal() and len(digits) <= _MOST_DIGITS else default
 
 
 def heading_level(state: str) -> int:

@@ -47,7 +47,8 @@ def nodes(text: str) -> Iterator[Node]:
             last_role, last_text = role, said
             said = said if is_joined else " " + said
         elif role == "link":
-            said, last_role, last_text = "" if last_text.endswith(_OPENING) else " ", role, name
+            said = "" if last_text.endswith(_OPENING) else " "
+            last_role, last_text = role, name
         yield len(indent), role, name, ref, before + after, said
 
 

@@ -1,7 +1,7 @@
 """A page, or some of its nodes, as the text that a person sees: with its sections, controls and tables."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
 from operator import attrgetter
@@ -147,8 +147,9 @@ class Rendering(Sectioned):
     def around(self, offset: int) -> Passage:
         """The row that an offset is in, or else its line."""
         if found := self._row_at(offset):
-            box = found[0].row(found[1]).box
-            return self._row_passage(*found, self.whole(box.start, box.end))
+            arrangement, number = found
+            box = arrangement.row(number).box
+            return self._row_passage(arrangement, number, self.whole(box.start, box.end))
         start, end = self.line_span(offset)
         return Passage(self.locator(self.line_at(start)), self.whole(start, end), trail=self.trail_at(start))
 
@@ -261,7 +262,7 @@ class Rendering(Sectioned):
             grid = grid.outer
         if not grid or not (arrangement := self._arrangement(grid)) or not arrangement.is_data:
             return None
-        row = grid.rows[max(bisect_left(grid.rows, offset + 1, key=lambda row: row.box.start) - 1, 0)]
+        row = grid.rows[max(bisect_right(grid.rows, offset, key=lambda row: row.box.start) - 1, 0)]
         number = arrangement.row_numbers.get(row.box.start)
         return (arrangement, number) if number is not None and row.box.start <= offset <= row.box.end else None
 

@@ -73,9 +73,9 @@ class Snapshot(WebPage):
     def read(self, address: Address) -> Sequence[Passage]:
         """A handle may be given bare, as the column `ref` and the browser's tools have it."""
         found = super().read(address)
-        return (
-            super().read(Handle(self.handle_kind, address.text)) if isinstance(address, Name) and not found else found
-        )
+        if not found and isinstance(address, Name):
+            return super().read(Handle(self.handle_kind, address.text))
+        return found
 
     def select(self, address: Address) -> Iterable[tuple[Address, Sequence[Node]]]:
         if not isinstance(address, Handle):
@@ -140,7 +140,9 @@ class _SnapshotStretch(Stretch):
         level, start = TERM_LEVEL, self.start
         while level > 1 and (found := re.compile(rf'level="?([1-{level - 1}])').search(self._page, start, self.end)):
             line = self._page[self._page.rfind("\n", 0, found.start()) + 1 : found.start()]
-            level, start = int(found[1]) if "heading" in line else level, found.end()
+            if "heading" in line:
+                level = int(found[1])
+            start = found.end()
         return level
 
     def may_hold_rows(self) -> bool:

@@ -26,9 +26,9 @@ _LEVELS_A_DEFINITION = 4
 
 
 class Walk:
-    def __init__(self, flat: bool = False) -> None:
+    def __init__(self, is_flat: bool) -> None:
         """In a flat page a line is found by its first text."""
-        self._writer, self._flat = Writer(), flat
+        self._writer, self._is_flat = Writer(), is_flat
         self._top = Box(-1, "", "", "", "", 0, None)
         self._line_anchor: Anchor = ""
         self._control: Box | None = None
@@ -42,7 +42,7 @@ class Walk:
         self._unseen: list[Box] = []
 
     def write(self, stream: Iterable[Node]) -> Writer:
-        writer, words, flat = self._writer, self._writer.words, self._flat
+        writer, words, is_flat = self._writer, self._writer.words, self._is_flat
         for depth, role, name, anchor, state, text in stream:
             if (top := self._top).depth >= depth:
                 top = self._close(depth)
@@ -65,7 +65,7 @@ class Walk:
                 self._top = box
                 if not box.is_span:
                     continue
-            if flat and not (self._line_anchor or top.in_sentence or text.isspace()):
+            if is_flat and not (self._line_anchor or top.in_sentence or text.isspace()):
                 self._line_anchor = anchor
         self._end_line(self._close(0))
         for script in self._unseen:
