@@ -2,7 +2,6 @@
 
 import importlib
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.search import query
 from mcp_cache_proxy.search.links import Links
-from mcp_cache_proxy.search.page import Page, Request
+from mcp_cache_proxy.search.page import Page, Progress, Request
 from mcp_cache_proxy.search.programs import running
 from mcp_cache_proxy.search.semantic.fallback import is_worth_trying
 from mcp_cache_proxy.search.semantic.model import find_model, is_ready
@@ -25,7 +24,6 @@ from mcp_cache_proxy.support.worker import Kept, Workers
 if TYPE_CHECKING:
     from mcp_cache_proxy.search.semantic.search import SemanticSearch
 
-type Progress = Callable[[float], None]
 
 _AFTER_AN_OVERRUN = {
     "regex": "Avoid nested repeats such as (a+)+ and a leading .*, or search by keywords.",
@@ -49,7 +47,7 @@ class Searcher:
         self._lock = threading.Lock()
 
     def search(self, request: Request, progress: Progress = lambda _: None) -> Page:
-        """`progress` is told how much of long work is done, from 0 to 1. Raises UserError."""
+        """Raises UserError."""
         return replace(self._answer(request, progress), mark=self.document.marked)
 
     def _answer(self, request: Request, progress: Progress) -> Page:

@@ -22,6 +22,9 @@ _HITS_WITH_CONTEXT = 4
 _INLINE_LABEL_CHARS = 40
 _SHORTEST_CUT = 20
 
+type Progress = Callable[[float], None]
+"""Is told how much of long work is done, from 0 to 1."""
+
 
 class Request(Struct, frozen=True):
     query: str
@@ -130,10 +133,12 @@ class Page(Struct):
         def cut(text: str) -> str:
             return text if room is None else clip(text, room)
 
-        shown, header = ["", cut(self.overview)] if self.overview else [], ""
+        shown = ["", cut(self.overview)] if self.overview else []
+        header = ""
         for hit in self.hits[:count]:
-            if hit.header != header and (header := hit.header):
-                shown += ["\n", cut(header)]
+            if hit.header and hit.header != header:
+                shown += ["\n", cut(hit.header)]
+            header = hit.header
             shown += ["" if hit.runs_on else "\n", hit.spelled(cut)]
         earlier = (replace(page, mark=self.mark)._text(count, _ask_alone, room) for page in self.earlier)
         lines = [cut(self.notice), *earlier, cut(self.headline), self.mark("".join(shown[1:]).removesuffix("\n"))]

@@ -76,7 +76,9 @@ class Inputs:
                 yield Input(part, data)
                 return
         except UserError as error:
-            self._refusal, cause = self._refusal if part.incidental else error, clip(str(error), _CAUSE_CHARS)
+            cause = clip(str(error), _CAUSE_CHARS)
+            if not part.incidental:
+                self._refusal = error
         for table in part.tables:
             yield Input(part, table, f"t{document.tables.index(table) + 1}" if len(part.tables) > 1 else "")
         if not part.tables and not part.incidental and not any(_holds(other, part) for other in document.parts):
@@ -86,8 +88,8 @@ class Inputs:
         """A result that is only a number, a word or a string."""
         main = document.main
         cause = f"This result is {main.name}, not JSON or a table"
+        self._unseen.clear()
         try:
-            self._unseen.clear()
             return Input(main, loads(document.text.encode(), Raw))
         except ValueError:
             if self._refusal:

@@ -125,13 +125,13 @@ def pitfalls(
 ) -> list[str]:
     """Notices for the reply. `used` are the inputs that gave its `values`, which are JSON."""
     notices = list(_unknown_keys(query, everything))
+    found_nothing = is_jq and all(map(is_empty, values))
     for data in used:
         left_out = data.table.left_out if data.table else data.part.left_out
         notices.append(listing("Left out of the data", left_out, len(left_out), _NOTICE_CHARS))
         notices += data.table.caveats if data.table else ()
         uses = _uses(fitted(query, data))
         notices += _repeated_keys(uses, data)
-        found_nothing = is_jq and all(map(is_empty, values))
         uses += _shorthand_uses(query) if found_nothing else ()
         for name in dict.fromkeys(use.name for use in uses):
             its = [use for use in uses if use.name == name]

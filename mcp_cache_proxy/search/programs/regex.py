@@ -78,8 +78,10 @@ def _fuller(pattern: regex.Pattern[str], part: Part) -> Part:
 
 
 def _compile(source: str, letters: str, case_sensitive: bool | None) -> regex.Pattern[str]:
+    if case_sensitive is None:
+        case_sensitive = "i" not in letters
     flags = regex.MULTILINE
-    if "i" in letters if case_sensitive is None else not case_sensitive:
+    if not case_sensitive:
         flags |= regex.IGNORECASE
     for letter in letters:
         flags |= _FLAGS.get(letter, 0)

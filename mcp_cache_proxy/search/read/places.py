@@ -13,7 +13,9 @@ from mcp_cache_proxy.search.read.spellings import readings, unquoted
 from mcp_cache_proxy.support import cancellation
 from mcp_cache_proxy.support.wording import clip
 
-_NEAREST = 8
+QUOTED_CHARS = 80
+
+_NEAREST, _NAME_CHARS = 8, 120
 _COMPARED_NAMES, _COMPARED_CHARS = 20_000, 80
 """Likeness takes quadratic time in the length of a name, and the proxy's own process waits for it."""
 
@@ -40,7 +42,7 @@ class Places:
 
     def instead(self, typed: str) -> str:
         """Why there is nothing at a place, and what there is."""
-        quoted = f'"{clip(typed, 80)}"'
+        quoted = f'"{clip(typed, QUOTED_CHARS)}"'
         for address in self._readings(typed):
             match address:
                 case Lines():
@@ -97,7 +99,7 @@ class Places:
         holding = sorted((loose for loose in self._names if wanted in loose), key=len)
         short = (loose for loose in self._names if len(loose) <= _COMPARED_CHARS)
         alike = difflib.get_close_matches(wanted, list(islice(short, _COMPARED_NAMES)), _NEAREST)
-        return [clip(self._names[loose][0], 120) for loose in islice(dict.fromkeys(holding + alike), _NEAREST)]
+        return [clip(self._names[loose][0], _NAME_CHARS) for loose in islice(dict.fromkeys(holding + alike), _NEAREST)]
 
 
 def _loose(name: str) -> str:

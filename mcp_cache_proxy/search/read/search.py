@@ -11,7 +11,7 @@ from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.documents.part import Part, Passage
 from mcp_cache_proxy.search.links import Links
 from mcp_cache_proxy.search.page import Hit, Measure, Page, Request, fill_page
-from mcp_cache_proxy.search.read.places import Located, Places
+from mcp_cache_proxy.search.read.places import QUOTED_CHARS, Located, Places
 from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.units import plural
 from mcp_cache_proxy.support.wording import clip, listing, stack
@@ -34,7 +34,14 @@ class _Text(NamedTuple):
 def search(document: Document, request: Request, links: Links) -> Page:
     gathering = _Gathering(document, links, request.context_lines or 0)
     gathering.read(request.query)
-    whole = Measure("piece", "pieces", request.most_chars, request.most_chars, 0, _PIECE_CHARS)
+    whole = Measure(
+        "piece",
+        "pieces",
+        usual_hits=request.most_chars,
+        usual_chars=request.most_chars,
+        chars_each=0,
+        least_chars=_PIECE_CHARS,
+    )
     pieces = _pieces(gathering.texts, request)
     page = fill_page(replace(request, limit=None), pieces, lambda piece, room: piece, whole)
     page.headline, page.notice = "", stack(*gathering.remarks)
@@ -82,9 +89,10 @@ class _Gathering:
 
     def _take(self, typed: str, located: Located) -> None:
         asked, passages = located
-        asked = asked.inner or asked if isinstance(asked, InPart) else asked
+        if isinstance(asked, InPart) and asked.inner:
+            asked = asked.inner
         if isinstance(asked, Name) and len(passages) > 1 and not re.search(r"[*?]|/$", asked.text):
-            label = f'"{clip(typed, 80)}" fits {plural(len(passages), "place")}'
+            label = f'"{clip(typed, QUOTED_CHARS)}" fits {plural(len(passages), "place")}'
             if sum(len(passage.text) for _, passage in passages) > _SHOWN_UNASKED_CHARS:
                 places = (part.where(passage) for part, passage in passages)
                 self.remarks.append(listing(f"{label}. Read one", places, len(passages), _LISTING_CHARS, "\n"))
@@ -129,7 +137,7 @@ def _pieces(texts: list[_Text], request: Request) -> Iterator[Hit]:
         start, header = 0, where and f"▸ {where}"
         while start < len(text) or not start:
             if start and offset == request.offset:
-                line = "" if first_line is None else f" at line {first_line + text.count(chr(10), 0, start)}"
+                line = "" if first_line is None else f" at line {first_line + text.count('\n', 0, start)}"
                 header = f"▸ {where} (continued{line})" if where else ""
             end = start + _PIECE_CHARS
             end = end if end >= len(text) else (text.rfind("\n", start, end) + 1 or end)

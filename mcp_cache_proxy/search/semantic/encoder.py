@@ -16,6 +16,7 @@ Floats = NDArray[np.float32]
 
 THREADS = min(os.cpu_count() or 1, 4)
 _BATCH_TOKENS = 384
+_FINGERPRINTED_BYTES = 65_536
 
 
 class Encoder:
@@ -40,7 +41,7 @@ class Encoder:
             probe = self._run([self.tokenizer.encode("probe")])
             with model.network.open("rb") as file:
                 file.seek(model.network.stat().st_size // 2)
-                self.fingerprint = hashlib.sha256(file.read(1 << 16)).digest()
+                self.fingerprint = hashlib.sha256(file.read(_FINGERPRINTED_BYTES)).digest()
         except failures as error:
             raise UserError(
                 f"The model in {model.vocabulary.parent} cannot be loaded ({type(error).__name__}). Delete the folder "

@@ -86,7 +86,8 @@ def _passage(rivals: Sequence[Candidate | Close], best: bool, room: int, taken: 
         words = close.sentence.words if isinstance(part, Sectioned) else " ".join(close.match.words[:_TELLING_WORDS])
         gaps = (rival.match.score - close.match.score for rival in rivals if isinstance(rival, Close))
         share = int(room / sum(math.exp(gap / _SCORE_SPREAD) for gap in gaps))
-        focus, size = Keywords(words), _PAGED_CHARS if request.limit else min(max(share, _LEAST_CHARS), _MOST_CHARS)
+        focus = Keywords(words)
+        size = _PAGED_CHARS if request.limit else min(max(share, _LEAST_CHARS), _MOST_CHARS)
     if (lines := request.context_lines) is not None:
         return part.show_lines(number, focus, lines, min(WITHOUT_CONTEXT_CHARS + LINE_CHARS * lines, room))
     if not isinstance(part, Sectioned):

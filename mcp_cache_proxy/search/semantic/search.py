@@ -3,12 +3,11 @@
 import re
 import threading
 import time
-from collections.abc import Callable
 from functools import cached_property
 
 from mcp_cache_proxy.documents.document import Document
 from mcp_cache_proxy.search.links import Links
-from mcp_cache_proxy.search.page import Page, Request
+from mcp_cache_proxy.search.page import Page, Progress, Request
 from mcp_cache_proxy.search.semantic.job import Compared, Comparison
 from mcp_cache_proxy.search.semantic.merging import Close, Ranking
 from mcp_cache_proxy.search.semantic.model import Model
@@ -23,8 +22,6 @@ FIRST_SECONDS = 3.8
 LATER_SECONDS = 0.2
 _STUCK_SECONDS = 30
 _PROGRESS_STEP = 0.05
-
-type Progress = Callable[[float], None]
 
 
 class SemanticSearch:

@@ -63,7 +63,8 @@ def sentences_of(document: Document) -> tuple[list[Sentence], float]:
         if pieces := list(cutter.cut(seen, part.name in _LINE_BY_LINE)):
             heading = " ".join(cutter.words("".join(part.trail(number)[-1:]))[:_HEADING_WORDS])
             sentences += (Sentence(part, number, heading, " ".join(piece)) for piece in pieces)
-    return sentences, read / total if (total := sum(len(part.passages) for part in document.parts)) else 1
+    total = sum(len(part.passages) for part in document.parts)
+    return sentences, read / total if total else 1
 
 
 def _passages(document: Document) -> Iterator[tuple[Part, int]]:

@@ -54,7 +54,8 @@ def gather(index: Index, holding: list[list[int]], keywords: Keywords) -> list[C
     for numbers, weight in zip(sets, keywords.weights, strict=True):
         for number in numbers - complete:
             worth[number] += weight
-    candidates, most = {}, _PARTIAL_BESIDE_COMPLETE if complete else MOST_PARTIAL
+    candidates = {}
+    most = _PARTIAL_BESIDE_COMPLETE if complete else MOST_PARTIAL
     for number in heapq.nlargest(most, sorted(worth), key=worth.__getitem__):
         lacks = tuple(term for term, numbers in enumerate(sets) if number not in numbers)
         candidates[number] = Candidate(index, number, keywords, worth[number], lacks=lacks)

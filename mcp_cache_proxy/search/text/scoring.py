@@ -72,10 +72,11 @@ class Scorer:
         above, title = self._above(part.trail(number))
         covered = [max(mine, _IN_A_HEADING * theirs) for mine, theirs in zip(own, above, strict=True)]
         nearby, start, _ = keywords.cluster(occurrences, _NEARBY_CHARS)
-        share = keywords.worth(covered) / self._total
+        worth = keywords.worth(covered)
+        share = worth / self._total
         score = (
-            _COVERED * share * keywords.worth(covered)
-            + _NEARBY * (nearby + keywords.worth(covered) - keywords.worth(own))
+            _COVERED * share * worth
+            + _NEARBY * (nearby + worth - keywords.worth(own))
             + _REPEATED * self._repeated(occurrences, len(text) / index.mean_chars)
             + _ADJACENT * sum(keywords.weights[term] for term in _adjacent(occurrences, folded))
             + share * title * (_TITLE_OF_OPENING if part.opens(number) else _TITLE_OF_REST)
@@ -84,14 +85,14 @@ class Scorer:
         candidate.score = score * (part.weight(number) or 1) if occurrences else 0
         if not (candidate.exact or candidate.is_control):
             candidate.at = candidate.at if candidate.inside else start
-            candidate.lacks = tuple(term for term, quality in enumerate(covered) if quality < _PRESENT)
+            candidate.lacks = _lacking(covered)
 
     def verify(self, candidate: Candidate) -> None:
         """Of one that is counted without being scored: the scan may have found its words inside others."""
         if not (candidate.exact or candidate.is_control):
             index, number = candidate.index, candidate.number
             own = self._keywords.coverage(self._keywords.occurrences(index.text(number), index.folded(number)))
-            candidate.lacks = tuple(term for term, quality in enumerate(own) if quality < _PRESENT)
+            candidate.lacks = _lacking(own)
 
     def _above(self, trail: Trail) -> _Heading:
         """How well the trail holds each term, and how nearly its last name is the query."""
@@ -127,7 +128,9 @@ class Scorer:
             after = folded[each.end : each.end + _AFTER_CHARS].lstrip("_ `*")
             is_whole = before.rstrip(" `*+-")[-1:] in _EDGES and after[:1] in _EDGES + "(:["
             is_method = is_whole and after[:1] == "(" and after.partition("\n")[0].endswith("{")
-            if strength := _DEFINITION if before.endswith(_DEFINES) or is_method else _WHOLE_VALUE if is_whole else 0:
+            is_defined = before.endswith(_DEFINES) or is_method
+            if is_defined or is_whole:
+                strength = _DEFINITION if is_defined else _WHOLE_VALUE
                 coverage = self._keywords.coverage(occurrences[first : last + 1])
                 best = max(best, strength * self._keywords.worth(coverage))
         return best
@@ -153,6 +156,10 @@ class Scorer:
                 self._has_a_link |= role == "link"
                 return True
         return False
+
+
+def _lacking(coverage: list[float]) -> tuple[int, ...]:
+    return tuple(term for term, quality in enumerate(coverage) if quality < _PRESENT)
 
 
 def _words(text: str) -> frozenset[str]:

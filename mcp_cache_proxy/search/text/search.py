@@ -59,7 +59,7 @@ class TextSearch:
 
     @cached_property
     def alternatives(self) -> list[TextSearch]:
-        """None where the query is only one, or occurs as it is."""
+        """Empty where the query is only one, or occurs as it is."""
         queries = alternatives(self._query)
         if len(queries) < 2 or self.has_exact_hit:
             return []
@@ -106,7 +106,7 @@ class TextSearch:
             for found in literal
             if found.exact or (found.is_good if has_unseen_word else found.inside and not complete)
         ]
-        return better + ranked or literal
+        return (better + ranked) or literal
 
     def _in_markup(self) -> str:
         """An address or a path may stand once in the text, and often as the target of links."""

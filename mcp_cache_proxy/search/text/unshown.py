@@ -40,10 +40,10 @@ class Matches:
         return missing
 
     def are_in(self, shown: str) -> bool:
-        """Of a hit without the exact phrase: whether its best words are."""
-        return (
-            not self.missing_from(shown) if self.counted else self._gist(self._best) in _letters(fold(legible(shown)))
-        )
+        """Where none is counted, the hit's best words stand for them."""
+        if self.counted:
+            return not self.missing_from(shown)
+        return self._gist(self._best) in _letters(fold(legible(shown)))
 
     def excerpts(self, spans: list[Span]) -> str:
         """A line for each, or for several that stand close together."""

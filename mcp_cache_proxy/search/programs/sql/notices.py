@@ -25,9 +25,9 @@ class Notices:
         self._time_units, self._cast = statement.time_units, statement.names_tried_as_numbers()
         self._tested_for_null, self._searches = statement.names_tested_for_null(), list(statement.searches())
 
-    def about(self, name: str, table: Table, columns: list[int]) -> Iterator[str]:
+    def about(self, table_name: str, table: Table, columns: list[int]) -> Iterator[str]:
         """`columns` are those that the statement read."""
-        yield left_out_of(name, table)
+        yield left_out_of(table_name, table)
         sample = table.sample
         in_sample = {each: at for at, each in enumerate(sample.names)}
         for column in columns:

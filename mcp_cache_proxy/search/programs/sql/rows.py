@@ -123,5 +123,6 @@ def _without_noise(number: float) -> str:
     if number.is_integer():
         return repr(number).removesuffix(".0")
     short = f"{number:.{_SURE_DIGITS}g}"
-    is_noise = abs(float(short) - number) <= min(abs(number) * _RELATIVE_NOISE, _LARGEST_NOISE)
-    return short if is_noise else f"{number:.{EXACT_DIGITS}g}" if abs(number) < 10**_SURE_DIGITS else repr(number)
+    if abs(float(short) - number) <= min(abs(number) * _RELATIVE_NOISE, _LARGEST_NOISE):
+        return short
+    return f"{number:.{EXACT_DIGITS}g}" if abs(number) < 10**_SURE_DIGITS else repr(number)

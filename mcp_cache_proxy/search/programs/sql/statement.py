@@ -55,13 +55,14 @@ class Statement:
     def reads_unnamed_columns(self) -> bool:
         """Whether it may need a column that is not among its `names`."""
         tables = self._of_type("BASE_TABLE")
+        columns = set(map(_column, self._of_type("COLUMN_REF")))
         every_order = [order["expression"] for node in self._nodes for order in node.get("orders", ())]
         return (
             any(all(star is not order for order in every_order) for star in self._of_type("STAR"))
             or bool(self._of_type("POSITIONAL_REFERENCE") or self._of_type("PIVOT"))
             or any(node["ref_type"] == "NATURAL" for node in self._of_type("JOIN"))
             or any(node["column_name_alias"] for node in tables)
-            or bool(self._last_names & {(node["alias"] or node["table_name"]).lower() for node in tables})
+            or bool(columns & {(node["alias"] or node["table_name"]).lower() for node in tables})
         )
 
     def names_behind(self, position: int) -> set[str]:
@@ -79,7 +80,7 @@ class Statement:
             kind = str(node.get("type"))
             if kind.startswith("COMPARE_") and kind not in _EQUALITIES and "DISTINCT" not in kind:
                 ranked += _operands(node)
-            elif node.get("function_name", "").lower() in _RANKING_FUNCTIONS:
+            elif _function(node) in _RANKING_FUNCTIONS:
                 operands = _operands(node)
                 ranked += operands[1:] if _function(node).startswith("arg") or "_by" in _function(node) else operands
             ranked += (order["expression"] for order in node.get("orders", ()))
@@ -121,10 +122,6 @@ class Statement:
             patterns = " ".join(str(each["literal"].get("text", "")) for each in operands if "literal" in each)
             if operands and (words := re.findall(r"[\w.@/-]+", patterns)):
                 yield _column(operands[0]), max(words, key=len).lower()
-
-    @property
-    def _last_names(self) -> set[str]:
-        return set(map(_column, self._of_type("COLUMN_REF")))
 
     def _item(self, position: int) -> Json:
         items: list[Json] = self._root.get("select_list", [])
