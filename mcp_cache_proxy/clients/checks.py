@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from mcp_cache_proxy.clients.configs import ConfigStatus, survey_configs
+from mcp_cache_proxy.clients.configs.survey import ConfigStatus, survey_configs
 from mcp_cache_proxy.clients.probe import Refused, Unreachable, through_proxy
 from mcp_cache_proxy.protocol.messages import is_marked
 from mcp_cache_proxy.search.semantic import model

@@ -1,4 +1,4 @@
-"""A minimal MCP client, with which `demo` and `doctor` talk to a server through the real proxy."""
+"""A minimal MCP client, with which `doctor` and `wrap --remote` talk to a server through the real proxy."""
 
 import contextlib
 import itertools
@@ -18,6 +18,7 @@ from mcp_cache_proxy.transport.remote import TROUBLE_KEY, Trouble
 LEGACY, MODERN = "2025-11-25", "2026-07-28"
 OWN_COMMAND = (sys.executable, "-P", "-m", "mcp_cache_proxy")
 
+_ANSWER_SECONDS = 60
 _MAX_TOOL_PAGES = 1000
 _EXIT_SECONDS = 0.3
 """An error may be the proxy's word that the server died, and then it exits within this time."""
@@ -36,8 +37,8 @@ class Unreachable(UserError):
 
 
 class Probe:
-    def __init__(self, process: subprocess.Popen[bytes], name: str, seconds: float) -> None:
-        self._process, self._seconds = process, seconds
+    def __init__(self, process: subprocess.Popen[bytes], name: str) -> None:
+        self._process = process
         self._info = {"name": name, "version": __version__}
         self._meta: Json = {}
         self._ids = itertools.count(1)
@@ -68,14 +69,10 @@ class Probe:
             page = self.request("tools/list", cursor=page["nextCursor"])
         return tools
 
-    def call(self, tool: str, /, **arguments: object) -> str:
-        result = self.request("tools/call", name=tool, arguments=arguments)
-        return "\n".join(block["text"] for block in result["content"] if "text" in block)
-
     def request(self, method: str, /, **params: object) -> Json:
         request_id = next(self._ids)
         self._send({"id": request_id, "method": method, "params": params | self._meta})
-        timer = threading.Timer(self._seconds, self._process.terminate)
+        timer = threading.Timer(_ANSWER_SECONDS, self._process.terminate)
         timer.start()
         try:
             for line in self._process.stdout or ():
@@ -92,7 +89,7 @@ class Probe:
                         break
                     raise Refused(f"The server refused {method}: {text}")
             if timer.finished.is_set():
-                raise UserError(f"The server did not answer {method} within {self._seconds:g} seconds.")
+                raise UserError(f"The server did not answer {method} within {_ANSWER_SECONDS} seconds.")
             raise UserError(f"The server exited with status {self._process.wait()} before it answered {method}.")
         finally:
             timer.cancel()
@@ -105,16 +102,14 @@ class Probe:
 
 
 @contextlib.contextmanager
-def through_proxy(
-    arguments: Sequence[str], client: str, seconds: float = 60, variables: Mapping[str, str] | None = None
-) -> Iterator[Probe]:
+def through_proxy(arguments: Sequence[str], client: str, variables: Mapping[str, str] | None = None) -> Iterator[Probe]:
     """`arguments` are the proxy's options and the server's command or URL. The server's stderr is the caller's."""
     environment = {**os.environ, **(variables or {})}
     process = subprocess.Popen(
         [*OWN_COMMAND, *arguments], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
     )
     try:
-        yield Probe(process, client, seconds)
+        yield Probe(process, client)
     finally:
         with contextlib.suppress(OSError):
             process.communicate()

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from mcp_cache_proxy.clients.configs import ServerStatus, survey_configs
 from mcp_cache_proxy.clients.configs.locations import user_locations
 from mcp_cache_proxy.clients.configs.program import count_proxy_words, is_temporary
+from mcp_cache_proxy.clients.configs.survey import ServerStatus, survey_configs
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,3 @@
 their entries. `plans` decides each change, `editing` makes it out of `splices`, and `diff` and
 `advice` describe it. `url_entries` reads a remote server's entry, and `remote` converts it.
 """
-
-from mcp_cache_proxy.clients.configs.survey import ConfigStatus, ServerStatus, survey_configs
-
-__all__ = ["ConfigStatus", "ServerStatus", "survey_configs"]

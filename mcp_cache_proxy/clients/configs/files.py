@@ -16,6 +16,9 @@ from mcp_cache_proxy.support import system
 
 MAX_MEGABYTES = 64
 
+_BACKUP_NAME_CHARS = 50
+"""Of the config's own name, so that the backup's is not too long for the file system."""
+
 
 class ConfigError(Exception):
     """A file was left alone. The message gives the cause, without the file's name."""
@@ -68,7 +71,7 @@ def _back_up(file: ConfigFile, cache_dir: Path) -> Path:
     folder = cache_dir / "backups"
     system.make_private_dir(folder)
     prefix = time.strftime("%Y%m%d-%H%M%S-")
-    return _write_new(folder, prefix, f"-{file.path.name[-50:]}", file.content)
+    return _write_new(folder, prefix, f"-{file.path.name[-_BACKUP_NAME_CHARS:]}", file.content)
 
 
 def _swap(target: Path, old: bytes, new: bytes) -> None:

@@ -37,7 +37,7 @@ class Grammar:
 
 
 @dataclass(frozen=True)
-class Change:
+class EntryChange:
     server: Server
     command: list[str]
     """The server's own command, which stays as it is."""
@@ -56,7 +56,7 @@ class Plan:
     """The file as it will be."""
     servers: list[Server]
     """The servers that were asked for."""
-    changes: list[Change] = field(default_factory=list)
+    changes: list[EntryChange] = field(default_factory=list)
     refusals: list[tuple[Server, str]] = field(default_factory=list)
 
 
@@ -95,7 +95,7 @@ def plan_unwrap(location: Location, file: ConfigFile, names: Collection[str], gr
                     plan.config = remote.restore(plan.config, server, head)
                 else:
                     plan.config = editing.strip(plan.config, server, len(head))
-                plan.changes.insert(0, Change(server, command, head, []))
+                plan.changes.insert(0, EntryChange(server, command, head, []))
     return plan
 
 
@@ -126,7 +126,7 @@ def _wrap(plan: Plan, server: Server, grammar: Grammar, asked: Wrapping) -> None
         if server.label in asked.unreachable:
             raise NotEditable(asked.unreachable[server.label])
         plan.config, connection = remote.convert(plan.config, server, plan.location, [*start, *options])
-        plan.changes.append(Change(server, [connection.url], [], [*start, *options], connection))
+        plan.changes.append(EntryChange(server, [connection.url], [], [*start, *options], connection))
         return
     if not head and _holds_arguments(command[0]):
         raise NotEditable("its command holds arguments; move them to args")
@@ -136,7 +136,7 @@ def _wrap(plan: Plan, server: Server, grammar: Grammar, asked: Wrapping) -> None
     dashes = ["--"] if needs_dashes or editing.has_empty_args(config, server) else []
     words = [*start, *options, *dashes]
     plan.config = editing.prepend(config, server, words)
-    plan.changes.append(Change(server, command, head, words))
+    plan.changes.append(EntryChange(server, command, head, words))
 
 
 def _start(plan: Plan, server: Server, present: list[str], asked: Wrapping) -> list[str]:

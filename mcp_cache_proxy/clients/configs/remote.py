@@ -16,6 +16,7 @@ from mcp_cache_proxy.clients.configs.locations import Location
 from mcp_cache_proxy.clients.configs.servers import Server, value_at
 from mcp_cache_proxy.clients.configs.syntax.config_text import ConfigText, KeyPath, NotEditable, ParseError
 from mcp_cache_proxy.clients.configs.url_entries import CLIENT_SECRET, HEADER, HEADER_KEYS, Connection
+from mcp_cache_proxy.transport import is_url
 
 UNDO = "MCP_CACHE_UNWRAP"
 
@@ -56,7 +57,7 @@ class _Undo(NamedTuple):
 
 def stands_for_url(server: Server) -> bool:
     """Whether a wrapped entry reaches a remote server. A client's variable may stand for the start of its URL."""
-    return UNDO in server.variables or server.argv[-1].lower().startswith(("http://", "https://"))
+    return UNDO in server.variables or is_url(server.argv[-1])
 
 
 def is_convertible(config: ConfigText, server: Server, location: Location) -> bool:

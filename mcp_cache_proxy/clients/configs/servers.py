@@ -42,11 +42,8 @@ class Server:
     @property
     def variables(self) -> set[str]:
         """The names that the entry sets in its server's environment, in upper case as Windows takes them."""
-        tables = [
-            self.entry,
-            *(inner for key in ("transport", "command") if isinstance(inner := self.entry.get(key), dict)),
-        ]
-        found = (table.get(key) for table in tables for key in ("env", "environment", "envs"))
+        tables = (self.entry, self.entry.get("transport"), self.entry.get("command"))
+        found = (value_at(table, (key,)) for table in tables for key in ("env", "environment", "envs"))
         return {name.upper() for variables in found if isinstance(variables, dict) for name in variables}
 
     @property

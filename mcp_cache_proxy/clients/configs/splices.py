@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from mcp_cache_proxy.clients.configs.syntax.config_text import Field, Span
+from mcp_cache_proxy.clients.configs.syntax.config_text import Field
 
 
 class Splice(NamedTuple):
@@ -97,8 +97,8 @@ def was_added(text: str, array: Field) -> bool:
 def remove_field(text: str, field: Field, neighbour: Field) -> Splice | None:
     """Take out a list that holds no comment, if it follows `neighbour` or has a comma of its own."""
     edges = [field.value.start, *(edge for item in field.items for edge in item), field.value.end]
-    gaps = [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
-    if not all(re.fullmatch(r"[\s,\[\]]*", text[gap.start : gap.end]) for gap in gaps):
+    gaps = (text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    if not all(re.fullmatch(r"[\s,\[\]]*", gap) for gap in gaps):
         return None
     if _past(r"\s*,?\s*", text, neighbour.value.end) == field.key.start:
         return Splice(neighbour.value.end, field.value.end)
