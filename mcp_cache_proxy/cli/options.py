@@ -30,7 +30,7 @@ class ServerCommand(click.Command):
         return rest
 
 
-class _Lines(click.types.StringParamType):
+class _OnePerLine(click.types.StringParamType):
     """A variable holds one value a line."""
 
     def split_envvar_value(self, rv: str) -> Sequence[str]:
@@ -66,7 +66,7 @@ def _checked_by(module: str, parser: str) -> Callable[[str], str]:
     return check
 
 
-def _together[F: Callable[..., Any]](*decorators: Callable[[F], F]) -> Callable[[F], F]:
+def together[F: Callable[..., Any]](*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -88,7 +88,7 @@ cache_dir_option = option(
     help="Where results are kept.",
 )
 model_option = option("--model-dir", type=_folder, metavar="DIR", help="Take the model for semantic search from here.")
-store_options = _together(
+store_options = together(
     cache_dir_option,
     option(
         "--store",
@@ -98,17 +98,17 @@ store_options = _together(
         help="Keep results in Redis: redis://… or rediss://…",
     ),
 )
-sign_in_options = _together(
+sign_in_options = together(
     option("--client-id", metavar="ID", help="Sign in as this OAuth client, where the server registers none."),
     option("--scope", metavar="SCOPES", help="Ask for these OAuth scopes, with spaces between them."),
     option("--callback-port", type=click.IntRange(1, 65535), metavar="N", help="Await the browser on this port."),
     option("--no-browser", is_flag=True, help="Open no browser to sign in."),
 )
-remote_options = _together(
+remote_options = together(
     option(
         "--header",
         "headers",
-        type=_Lines(),
+        type=_OnePerLine(),
         multiple=True,
         metavar="'NAME: VALUE'",
         help="Send this header to a URL. Repeatable.",
@@ -116,7 +116,7 @@ remote_options = _together(
     option(
         "--header-template",
         "header_templates",
-        type=_Lines(),
+        type=_OnePerLine(),
         multiple=True,
         metavar="'NAME: VALUE'",
         help="The same, with each ${VARIABLE} filled in from the environment.",
@@ -124,7 +124,7 @@ remote_options = _together(
     option("--timeout", "timeout_seconds", help="How long a URL may stay silent: 10m for a call.", **_DURATION),
     sign_in_options,
 )
-proxy_options = _together(
+proxy_options = together(
     option(
         "--client",
         type=click.Choice(CLIENT_NAMES, case_sensitive=False),

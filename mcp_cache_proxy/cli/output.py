@@ -9,6 +9,8 @@ from collections.abc import Sequence
 import click
 
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+"""Control characters but the tab and the line feed, marks that reorder text, and lone surrogates."""
+_CELL_CHARS = 60
 
 
 def prepare_streams() -> None:
@@ -48,10 +50,10 @@ def echo_exactly(data: bytes) -> None:
 
 def echo_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> None:
     """The first columns are text, aligned left; the others are figures."""
-    cells = [[" ".join(printable(cell).splitlines())[:60] for cell in row] for row in (header, *rows)]
+    cells = [[" ".join(printable(cell).splitlines())[:_CELL_CHARS] for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):
         padded = (
             cell.ljust(widths[at]) if at < text_columns else cell.rjust(widths[at]) for at, cell in enumerate(row)
         )
-        click.echo(styled("  ".join(padded).rstrip(), bold=not number))
+        click.echo(styled("  ".join(padded).rstrip(), bold=number == 0))

@@ -25,19 +25,14 @@ def list_responses(as_json: bool, **options: Any) -> None:
     Example:
       mcp-cache list --json | jq -r '.[0].id'
     """
-    (entries, missing), now = listable(open_store(Settings(**options))), time.time()
+    entries, missing = listable(open_store(Settings(**options)))
     if as_json:
         echo_json(dumps([_fields(entry) for entry in entries]))
     elif not entries:
         echo("No responses are stored.")
     else:
-        rows = [
-            (
-                *(entry.id, entry.server, entry.tool, entry.about, format_size(entry.size_bytes), f"{entry.tokens:,}"),
-                *(format_duration(now - entry.created_at), format_duration(entry.expires_at - now)),
-            )
-            for entry in entries
-        ]
+        now = time.time()
+        rows = [_row(entry, now) for entry in entries]
         echo_table(("id", "server", "tool", "fetched", "size", "tokens", "age", "expires in"), rows, text_columns=4)
     if missing:
         raise UserError(missing)
@@ -93,6 +88,12 @@ def clear(ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
         echo(f"Deleted {plural(deleted, 'entry', 'entries')}.")
     if ids and missing:
         raise UserError(f"There is no stored response {', '.join(missing)}.")
+
+
+def _row(entry: Entry, now: float) -> tuple[str, ...]:
+    age, life = format_duration(now - entry.created_at), format_duration(entry.expires_at - now)
+    size = format_size(entry.size_bytes)
+    return entry.id, entry.server, entry.tool, entry.about, size, f"{entry.tokens:,}", age, life
 
 
 def _fields(entry: Entry) -> Json:

@@ -65,12 +65,10 @@ def _chart(total: Json, rows: list[Json]) -> None:
         f"{total['definition_tokens']:,} in tool definitions.\n"
     )
     most = max(rows[0]["saved_tokens"], 1)
-    table = [
-        (
-            *(row["server"], row["tool"] or "(tool definitions)", f"{row['results']:,}", f"{row['replies']:,}"),
-            *(f"{row['saved_tokens']:,}", ("█" * math.ceil(_BAR_CHARS * row["saved_tokens"] / most)).ljust(_BAR_CHARS)),
-        )
-        for row in rows
-    ]
+    table = []
+    for row in rows:
+        figures = (f"{row[measure]:,}" for measure in ("results", "replies", "saved_tokens"))
+        bar = "█" * math.ceil(_BAR_CHARS * row["saved_tokens"] / most)
+        table.append((row["server"], row["tool"] or "(tool definitions)", *figures, bar.ljust(_BAR_CHARS)))
     echo_table(("server", "tool", "results", "replies", "tokens saved", ""), table, text_columns=2)
     echo()

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import click
 from click.core import ParameterSource
 
 from mcp_cache_proxy.cli import SUBCOMMANDS
-from mcp_cache_proxy.cli.options import cache_dir_option, split_proxy_args
+from mcp_cache_proxy.cli.options import cache_dir_option, split_proxy_args, together
 from mcp_cache_proxy.cli.output import printable, styled
 from mcp_cache_proxy.clients.configs import advice, diff, files, locations, program
 from mcp_cache_proxy.clients.configs.locations import Location
@@ -22,16 +21,12 @@ from mcp_cache_proxy.support.errors import UserError
 
 _DIFF_COLOURS = {"@": "cyan", "-": "red", "+": "green"}
 
-
-def _shared_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for option in (
-        cache_dir_option,
-        click.option("--server", "names", multiple=True, metavar="NAME", help="Only this server. Repeatable."),
-        click.option("--dry-run", is_flag=True, help="Show the changes and write nothing."),
-        click.option("-y", "--yes", is_flag=True, help="Write without asking."),
-    ):
-        command = option(command)
-    return command
+_shared_options = together(
+    click.option("-y", "--yes", is_flag=True, help="Write without asking."),
+    click.option("--dry-run", is_flag=True, help="Show the changes and write nothing."),
+    click.option("--server", "names", multiple=True, metavar="NAME", help="Only this server. Repeatable."),
+    cache_dir_option,
+)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -61,17 +56,17 @@ def wrap(
         raise UserError("A project's config is shared, so keep URLs with a login out of it: use MCP_CACHE_STORE.")
 
     asked = Wrapping(executable, options, remote)
-    run = _Run(found, names, partial(plan_wrap, asked=asked), advice.wrap_notes)
+    batch = _Batch(found, names, partial(plan_wrap, asked=asked), advice.wrap_notes)
     if program.is_temporary(executable):
         _say(f"Warning: this mcp-cache lives in a cache that may be cleared. {program.INSTALL_ADVICE}")
     # Connecting sends the entry's headers, with this shell's variables in them, so it waits for consent.
-    proven = [_proven(plan, names, asked, cache_dir) for plan in run.agreed("Wrap", yes=yes, dry_run=dry_run)]
-    written = run.write("Wrapped", proven, cache_dir)
+    proven = [_proven(plan, names, asked, cache_dir) for plan in batch.agreed("Wrap", yes=yes, dry_run=dry_run)]
+    written = batch.write("Wrapped", proven, cache_dir)
     for rules in advice.approval_rules(written):
         click.echo(f"\n{printable(rules)}")
     if written and not yes and sys.stdin.isatty():
         _offer_vocabulary(cache_dir)
-    run.finish()
+    batch.finish()
 
 
 @click.command()
@@ -87,12 +82,12 @@ def unwrap(paths: tuple[str, ...], yes: bool, dry_run: bool, names: tuple[str, .
       mcp-cache unwrap
       mcp-cache unwrap .mcp.json --server playwright
     """
-    run = _Run(_locate(paths), names, plan_unwrap, lambda plan: ())
-    run.write("Unwrapped", run.agreed("Unwrap", yes=yes, dry_run=dry_run), cache_dir)
-    run.finish()
+    batch = _Batch(_locate(paths), names, plan_unwrap, lambda plan: ())
+    batch.write("Unwrapped", batch.agreed("Unwrap", yes=yes, dry_run=dry_run), cache_dir)
+    batch.finish()
 
 
-class _Run:
+class _Batch:
     """Shows the plan for each file, then writes them. One file's failure does not stop the others."""
 
     def __init__(
@@ -143,7 +138,7 @@ class _Run:
 
     def finish(self) -> None:
         if self.failures:
-            raise UserError(_one_line(" ".join(self.failures)))
+            raise UserError(_escape_line_feeds(" ".join(self.failures)))
 
     def _fail(self, location: Location, error: files.ConfigError) -> None:
         self.failures.append(f"{_short(location.path)} was left alone: {error}.")
@@ -166,8 +161,9 @@ def _separate(words: list[str]) -> tuple[list[str], list[str]]:
         if len(rest) < 2:
             raise click.UsageError(f"Option {words[-1]} needs a value.")
         options += found
-        paths += rest[:-2][:1]
-        words = rest[1:-2]
+        words = rest[:-2]
+        if words:
+            paths.append(words.pop(0))
     return paths, options
 
 
@@ -252,9 +248,9 @@ def _short(path: Path) -> str:
 
 
 def _say(text: str, color: str | None = None, bold: bool = False) -> None:
-    click.echo(styled(_one_line(text), color, bold))
+    click.echo(styled(_escape_line_feeds(text), color, bold))
 
 
-def _one_line(text: str) -> str:
+def _escape_line_feeds(text: str) -> str:
     """A name in a config must not pass for a line of the diff."""
     return text.replace("\n", "\\n")
