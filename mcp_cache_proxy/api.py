@@ -83,7 +83,7 @@ class ResultCache:
         store: Store,
         usage: Usage,
         scope: Callable[[bytes], str],
-        aliases: Callable[[], Mapping[str, str]] = dict,
+        aliases: Callable[[], Mapping[str, str]],
     ) -> Self:
         """The relay's cache. `scope` makes its server's scope from a salt; `aliases` renames our tools."""
         cache = cls.__new__(cls)

@@ -9,8 +9,8 @@ from mcp_cache_proxy.support.errors import UserError
 
 
 class Cancelled(UserError):
-    def __init__(self, text: str = "The call was cancelled.") -> None:
-        super().__init__(text)
+    def __init__(self) -> None:
+        super().__init__("The call was cancelled.")
 
 
 class Cancellation:

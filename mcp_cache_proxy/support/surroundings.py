@@ -49,7 +49,7 @@ def working_folder() -> str:
 
 
 _first_installation = _installation()
-_first_folder = os.environ.get("PWD", "")
+_first_folder = os.environ.get("PWD", "")  # For the next line, if the folder is gone already.
 _first_folder = working_folder()
 
 

@@ -10,6 +10,7 @@ from mcp_cache_proxy.support.wording import clip
 
 _LARGEST = 10**9
 """A larger count or offset means no more than this one does."""
+_QUOTED_CHARS = 60
 
 
 class Arguments:
@@ -27,7 +28,7 @@ class Arguments:
     def response_id(self) -> str:
         given = self.text("response_id")
         if not given or not (found := re.fullmatch(r"\W*(resp_[0-9a-f]{12})\W*", given.lower())) or "/" in given:
-            problem = f"{clip(dumps(given), 60)} is not a response id" if given else "response_id is missing"
+            problem = f"{clip(dumps(given), _QUOTED_CHARS)} is not a response id" if given else "response_id is missing"
             raise UserError(f"{problem}. An id is resp_ and 12 hex digits, as in the first line of a summary.")
         return found[1]
 
@@ -48,9 +49,11 @@ class Arguments:
 
     def flag(self, name: str) -> bool | None:
         value = self._given.get(_spelling(name))
-        if value is not None and str(value).lower() not in ("true", "false", "1", "0"):
+        if value is None:
+            return None
+        if (word := str(value).lower()) not in ("true", "false", "1", "0"):
             raise _wrong(name, value, "true or false")
-        return None if value is None else str(value).lower() in ("true", "1")
+        return word in ("true", "1")
 
 
 def _spelling(name: str) -> str:
@@ -58,4 +61,4 @@ def _spelling(name: str) -> str:
 
 
 def _wrong(name: str, value: object, expected: str) -> UserError:
-    return UserError(f"{name} must be {expected}, not {clip(dumps(value), 60)}.")
+    return UserError(f"{name} must be {expected}, not {clip(dumps(value), _QUOTED_CHARS)}.")

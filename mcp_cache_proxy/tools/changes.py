@@ -37,7 +37,9 @@ class Change:
     @property
     def is_news(self) -> bool:
         """Whether so much differs that an outline says more."""
-        return self._changed_share > _MOST_CHANGED and not self._is_reordering
+        removed = _share(self._before.lines, (edit.removed for edit in self._edits))
+        added = _share(self._after.lines, (edit.added for edit in self._edits))
+        return max(removed, added) > _MOST_CHANGED and not self._is_reordering
 
     def in_brief(self, room: int) -> tuple[str, bool]:
         """The report in about `room` characters, and whether that is all of it."""
@@ -58,7 +60,8 @@ class Change:
         if self._is_reordering:
             verdict = f"The same rows as {earlier}, in another order."
         elif self._edits:
-            removed, added = (sum(len(edit[side]) for edit in self._edits) for side in (0, 1))
+            removed = sum(len(edit.removed) for edit in self._edits)
+            added = sum(len(edit.added) for edit in self._edits)
             verdict = f"Changed since {earlier}: {plural(added, 'line')} added, {removed:,} removed."
         elif self._media:
             verdict = f"Changed since {earlier}, but not in its text."
@@ -77,7 +80,8 @@ class Change:
             for owner, lines in self._groups(edit, line_chars or _WHOLE_LINE_CHARS, most_in_a_run):
                 cancellation.check()
                 if owner != said:
-                    yield f"{(said := owner) or 'Elsewhere'}:"
+                    said = owner
+                    yield f"{owner or 'Elsewhere'}:"
                 yield from (line if line_chars is None else clip(line, line_chars) for line in lines)
 
     def _groups(self, edit: Edit, line_chars: int, most: int | None) -> Iterator[tuple[str, Iterable[str]]]:
@@ -112,13 +116,6 @@ class Change:
         return len(gone) > sum(len(edit.removed) for edit in self._edits)
 
     @cached_property
-    def _changed_share(self) -> float:
-        return max(
-            sum(len(units.lines[at]) for edit in self._edits for at in edit[side]) / (sum(map(len, units.lines)) or 1)
-            for side, units in enumerate((self._before, self._after))
-        )
-
-    @cached_property
     def _is_reordering(self) -> bool:
         """Only whole rows of tables count: a value that has moved to another row is a change."""
         before, after = self._before, self._after
@@ -138,6 +135,11 @@ def compare(earlier: Response, response: Response) -> Change:
         return change
     # The difference may lie in what the units leave out, such as markup or a file's name.
     return Change(earlier.entry.id, _as_source(before), _as_source(after), media)
+
+
+def _share(lines: list[str], spans: Iterable[range]) -> float:
+    """How much of the text lies in these spans of lines."""
+    return sum(len(lines[at]) for span in spans for at in span) / (sum(map(len, lines)) or 1)
 
 
 def _as_source(document: Document) -> Units:

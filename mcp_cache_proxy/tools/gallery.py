@@ -9,7 +9,7 @@ from mcp_cache_proxy.support.errors import UserError
 from mcp_cache_proxy.support.jsontext import Json
 from mcp_cache_proxy.support.limits import MAX_LINE_BYTES, Limits
 from mcp_cache_proxy.support.worker import Workers
-from mcp_cache_proxy.tools.pictures import Picture, cut_tile
+from mcp_cache_proxy.tools.pictures import Picture, TooManyPixels, cut_tile
 from mcp_cache_proxy.tools.response import Response
 
 _TEXT_BYTES = 12_000
@@ -50,7 +50,7 @@ class Gallery:
             try:
                 picture = Picture.of_block(source) if isinstance(source, dict) else Picture.read(source)
             except UserError as error:
-                if block and type(error) is UserError and len(block["data"]) < self._room:
+                if block and not isinstance(error, TooManyPixels) and len(block["data"]) < self._room:
                     self.unread.append(block)
                 else:
                     self.problems.append(f"A picture is left out: {error}.")

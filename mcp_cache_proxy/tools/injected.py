@@ -50,16 +50,15 @@ class ToolCall:
         return guarded("failing a call", lambda: self._answer(name, given), lambda bug: self._after_a_bug(bug, given))
 
     def _answer(self, name: str, given: object) -> Json:
+        failed = True
         try:
-            blocks, failed = self._run(name, Arguments(given)), False
+            blocks = self._run(name, Arguments(given))
+            failed = False
         except (Gone, Damaged) as error:
             cause = f"{error} The stored copy is gone{'' if isinstance(error, Gone) else ' for good'}."
-            blocks, failed = (
-                [self._failure(cause, "Call the original tool again only if that is safe to repeat.")],
-                True,
-            )
+            blocks = [self._failure(cause, "Call the original tool again only if that is safe to repeat.")]
         except UserError as error:
-            blocks, failed = [self._failure(str(error), self._working_call(name, given))], True
+            blocks = [self._failure(str(error), self._working_call(name, given))]
         blocks[0] = stack(self._notice, str(blocks[0]))
         if is_refused(str(blocks[0]), self._limits.display):
             blocks[0] = f"Result:\n{blocks[0]}"
@@ -126,12 +125,13 @@ class ToolCall:
 
         within_reach = bisect_left(starts, starts[first] + self._limits.most_chars) - first
         counts = range(2, min(most, within_reach) + 1)
-        return [*blocks(1 + bisect_left(counts, True, key=lambda count: not self._fits(*blocks(count))))]
+        fitting = 1 + bisect_left(counts, True, key=lambda count: not self._fits(*blocks(count)))
+        return [*blocks(fitting)]
 
     def _list_responses(self, arguments: Arguments) -> Blocks:
         everything, missing = listable(self._context.store)
         entries = [entry for entry in everything if entry.scope == self._context.scope]
-        lines = (f"{entry.id} {origin(entry, self._context)}" for entry in entries)
+        lines = (f"{entry.id} {_origin(entry, self._context)}" for entry in entries)
         room = min(self._limits.sure_bytes * 3 // 4, _LIST_CHARS)
         label = plural(len(entries), "stored response") + ", newest first"
         listed = listing(label, lines, len(entries), room, "\n") or "No responses are stored for this server."
@@ -209,7 +209,7 @@ def information(response: Response, context: Context, limits: Limits, room: int 
 
     def describe(document: Document) -> str:
         return stack(
-            f"{entry.id} from {clip(entry.server, _NAME_CHARS)}: {origin(entry, context)}, "
+            f"{entry.id} from {clip(entry.server, _NAME_CHARS)}: {_origin(entry, context)}, "
             f"expires in {format_duration(entry.expires_at - now)}",
             f"{document.main.name}, {len(response.text):,} characters, ~{entry.tokens:,} tokens, "
             f"{plural(chunks, 'chunk')}.",
@@ -220,12 +220,8 @@ def information(response: Response, context: Context, limits: Limits, room: int 
     return response.examined(describe)
 
 
-def origin(entry: Entry, context: Context) -> str:
-    call = " ".join(filter(None, (clip(entry.tool, _NAME_CHARS) or "a task", subject(entry, context))))
-    return f"{call}, {format_size(entry.size_bytes)}, {format_duration(time.time() - entry.created_at)} ago"
-
-
-def subject(entry: Entry, context: Context) -> str:
-    """What was fetched, and its title."""
+def _origin(entry: Entry, context: Context) -> str:
+    """The call, what it fetched and its title, then the size and the age."""
     title = context.responses.attachment(entry.id, "title").decode(errors="replace")
-    return " ".join(filter(None, (entry.about, title and f'"{title}"')))
+    call = " ".join(filter(None, (clip(entry.tool, _NAME_CHARS) or "a task", entry.about, title and f'"{title}"')))
+    return f"{call}, {format_size(entry.size_bytes)}, {format_duration(time.time() - entry.created_at)} ago"

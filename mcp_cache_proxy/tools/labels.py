@@ -11,6 +11,7 @@ from mcp_cache_proxy.support.wording import one_line
 _LABEL_CHARS = 160
 _VALUE_CHARS = 100
 _READ_CHARS = 2000
+_MOST_ITEMS = 3
 _HIDDEN = "…"
 
 # Any argument may be a secret, so only those are kept that by their name say what was fetched.
@@ -25,6 +26,8 @@ _STATEMENT = re.compile(r"(?i)\s*(?:select|with|show|describe)\s")
 _LITERAL = re.compile(r"""(?sx) '[^']*+'? | "[^"]*+"? | \$.* | --.* | /\*.* | \d{4,}""")
 _TOKEN = re.compile(r"[A-Za-z0-9_+=%-]{16,}")
 _LONGEST_WORD = 15
+_WORD_BREAK = r"(?x) [-_] | (?<=[a-z]{3}) (?=[A-Z][a-z]{2})  # As in snake_case and camelCase."
+_WORD_OR_NUMBER = r"(?x) [A-Z]? [a-z]* \d{0,4} | [A-Z]* | \d{0,8}"
 _PAGE_TITLE = re.compile(r"(?m)^(?:- )?Page Title: (.+)")
 
 
@@ -50,7 +53,7 @@ def _label(name: str, value: object) -> str:
     if not _NAMING.fullmatch(name):
         return ""
     if isinstance(value, list):
-        return ", ".join(filter(None, (_label(name, item) for item in value[:3] if isinstance(item, str))))
+        return ", ".join(filter(None, (_label(name, item) for item in value[:_MOST_ITEMS] if isinstance(item, str))))
     if isinstance(value, int):
         return f"{name}={value}"
     if not isinstance(value, str):
@@ -78,10 +81,8 @@ def _has_user(rest: str) -> bool:
 
 def _unless_random(run: re.Match[str]) -> str:
     """A name is made of words and numbers. A key mixes letters and digits, or runs on."""
-    pieces = re.split(r"[-_]|(?<=[a-z]{3})(?=[A-Z][a-z]{2})", run[0])
-    is_name = all(
-        len(piece) <= _LONGEST_WORD and re.fullmatch(r"[A-Z]?[a-z]*\d{0,4}|[A-Z]*|\d{0,8}", piece) for piece in pieces
-    )
+    pieces = re.split(_WORD_BREAK, run[0])
+    is_name = all(len(piece) <= _LONGEST_WORD and re.fullmatch(_WORD_OR_NUMBER, piece) for piece in pieces)
     return run[0] if is_name else _HIDDEN
 
 

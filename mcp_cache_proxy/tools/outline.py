@@ -64,19 +64,13 @@ def contents(document: Document, room: int, with_tables: bool = True) -> str:
     each = room if len(largest) < 2 else _share(room, len(largest))
     outlines = [_outline(part, each, is_named=len(parts) > 1) for part in parts if part in largest]
     smaller = [_name(part) for part in parts if part not in largest]
-    binary = Counter(map(str, document.blobs))
+    binary = [name if count == 1 else f"{name} ×{count}" for name, count in Counter(map(str, document.blobs)).items()]
     return document.marked(
         stack(
             *outlines,
             listing("Smaller parts", smaller, len(smaller), room // 3),
             _tables(document, room) if with_tables else "",
-            listing(
-                "Binary data",
-                (name if count == 1 else f"{name} ×{count}" for name, count in binary.items()),
-                len(binary),
-                room // 4,
-                ", ",
-            ),
+            listing("Binary data", binary, len(binary), room // 4, ", "),
         )
     )
 

@@ -112,10 +112,11 @@ class Summary:
         if not oversize.fits(arrival, result):
             return False
         shown = oversize.shown_texts(arrival, result)
+        shown_chars = sum(map(len, shown))
         # The client may not show all that was searched, such as a file in a blob.
-        is_all_shown = sum(map(len, shown)) >= sum(map(len, result.texts)) // 2
+        is_all_shown = shown_chars >= sum(map(len, result.texts)) // 2
         is_refused = result.structured is None and any(oversize.is_refused(t, self._limits.display) for t in shown[:1])
-        return is_all_shown and not is_refused and sum(map(len, shown)) <= len(text)
+        return is_all_shown and not is_refused and shown_chars <= len(text)
 
     def _notes(self, document: Document, room: int) -> str:
         return stack(outline.resources(document, self._response.uris, room), outline.notes(document, room))
