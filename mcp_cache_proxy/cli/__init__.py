@@ -3,7 +3,7 @@
 import sys
 
 SUBCOMMANDS = {
-    "demo": ("demo", "See the proxy at work on a built-in server."),
+    "demo": ("demo", "See what a model would read of a large page."),
     "wrap": ("wrap", "Put the proxy before the servers in your clients' configs."),
     "unwrap": ("wrap", "Take it out again."),
     "login": ("login", "Sign in to a server at a URL."),

@@ -230,7 +230,7 @@ def _confirm(question: str) -> bool:
 
 
 def _offer_vocabulary(cache_dir: Path) -> None:
-    question = "\nDownload the tokenizer's vocabulary (about 4 MB), to count tokens instead of estimating them?"
+    question = "\nDownload the tokenizer's vocabulary (1.7 MB), to count tokens instead of estimating them?"
     if not tokens.has_vocabulary(cache_dir) and click.confirm(question, default=True):
         try:
             tokens.download_vocabulary(cache_dir)
