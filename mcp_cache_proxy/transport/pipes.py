@@ -84,7 +84,8 @@ def read_lines(descriptor: int, deliver: Callable[[Line], None]) -> None:
                 deliver(partial)
                 partial = bytearray()
             else:
-                deliver(data[start:end])
+                # Always a copy: a line that is remembered would keep the whole read's place in the heap from reuse.
+                deliver(memoryview(data)[start:end].tobytes())
             start = end
         partial += data[start:]
     if partial:
